@@ -1,0 +1,5 @@
+"""``python -m paystreak``."""
+
+from paystreak.cli import main
+
+main()

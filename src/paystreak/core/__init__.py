@@ -1,0 +1,1 @@
+"""What every layer stands on: schemas, the estimator base, model files, threads and errors."""

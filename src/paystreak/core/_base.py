@@ -1,0 +1,191 @@
+"""The estimator bases. They validate and name things; subclasses see only coded arrays."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import log_softmax, softmax
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from paystreak.core._errors import PaystreakError
+from paystreak.core._frames import as_frame, has_names
+from paystreak.core._schema import Array, Schema, Table
+from paystreak.core._target import Target, encode_target
+from paystreak.core._threads import using_threads
+
+#: Log scores closer than this are one score that rounding has split. About 1.5e-11.
+TIE = 2.0**-36
+
+
+class Estimator(BaseEstimator, ABC):
+    """An estimator that records a schema when fitted, and can be saved.
+
+    Everything that fitting learns lives in attributes annotated on the class. Those annotations
+    are what a model file stores, and what its contents are checked against when it is loaded.
+    """
+
+    _takes_target: ClassVar[bool] = True
+
+    _schema: Schema
+    _named: bool
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.string = True
+        tags.target_tags.required = self._takes_target
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_schema" in vars(self)
+
+    @property
+    def n_features_in_(self) -> int:
+        return len(self._schema.columns)
+
+    @property
+    def feature_names_in_(self) -> Array:
+        if not self._named:
+            raise AttributeError("The estimator was fitted on an array without column names.")
+        return np.array(self._schema.names, dtype=object)
+
+    def _check_options(self) -> None:
+        """Raise a PaystreakError if a constructor argument is out of range."""
+
+    @abstractmethod
+    def _is_consistent(self) -> bool:
+        """Whether loaded attributes agree with each other well enough to be handed to kernels."""
+
+    def _training_data(
+        self, X: Any, y: Any, sample_weight: Any, classes: Any = None
+    ) -> tuple[Table, Target]:
+        """Code the rows that can be learnt from. The fit ends by calling `_remember`."""
+        self._check_options()
+        frame = training_frame(X)
+        target, rows = encode_target(y, sample_weight, len(frame), classes)
+        return Table.of(frame.iloc[rows]), target
+
+    def _remember(self, schema: Schema, X: Any) -> None:
+        """Record the schema, which marks the estimator as fitted."""
+        self._schema, self._named = schema, has_names(X)
+
+    def _frame(self, X: Any) -> pd.DataFrame:
+        """New data as a frame. Where either side has no names, position has to stand in."""
+        check_is_fitted(self)
+        frame = as_frame(X)
+        if self._named and has_names(X):
+            return frame
+        if frame.shape[1] != self.n_features_in_:
+            raise PaystreakError(
+                f"X has {frame.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input."
+            )
+        return frame.set_axis(self._schema.names, axis="columns")
+
+    def _table(self, X: Any) -> Table:
+        frame = self._frame(X)
+        return self._schema.encode(frame)
+
+
+def training_frame(X: Any) -> pd.DataFrame:
+    frame = as_frame(X)
+    if frame.shape[1] == 0:
+        raise PaystreakError(
+            f"There are no columns to learn from: found 0 feature(s) (shape={frame.shape}) while a "
+            "minimum of 1 is required."
+        )
+    return frame
+
+
+class Classifier(ClassifierMixin, Estimator):
+    """A classifier that computes with every declared class and answers for those it has seen."""
+
+    _declared: Array
+    _answered: Array
+
+    @abstractmethod
+    def _fit(self, table: Table, target: Target) -> None:
+        """Learn from coded rows."""
+
+    @abstractmethod
+    def _log_scores(self, table: Table) -> Array:
+        """Log probabilities up to a constant per row, of shape (rows, declared classes)."""
+
+    @property
+    def classes_(self) -> Array:
+        """The classes seen, sorted."""
+        return np.sort(self._declared[self._answered])
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from the rows of `X` that have a class in `y`."""
+        return self._start(X, y, sample_weight, None)
+
+    def predict_proba(self, X: Any) -> Array:
+        """Each row's probability of each of `classes_`."""
+        return softmax(self._by_sorted_class(X), axis=1)
+
+    def predict_log_proba(self, X: Any) -> Array:
+        """The logarithm of `predict_proba`, which stays finite where that rounds to zero."""
+        return log_softmax(self._by_sorted_class(X), axis=1)
+
+    def predict(self, X: Any) -> Array:
+        """Each row's likeliest class. A tie goes to the class declared first."""
+        winners = self._by_declared_class(X).argmax(axis=1)
+        return self._declared[self._answered][winners]
+
+    def _start(self, X: Any, y: Any, sample_weight: Any, classes: Any) -> Self:
+        table, target = self._training_data(X, y, sample_weight, classes)
+        with using_threads(getattr(self, "n_jobs", None)):
+            self._fit(table, target)
+        self._declared = target.classes
+        self._answered = (target.totals() > 0) | (classes is not None)
+        self._remember(table.schema, X)
+        return self
+
+    def _by_declared_class(self, X: Any) -> Array:
+        table = self._table(X)
+        with using_threads(getattr(self, "n_jobs", None)):
+            scores = self._log_scores(table)
+        # Column order makes NumPy's reductions over a few classes several times faster.
+        scores = scores.T[self._answered].T
+        scores -= scores.max(axis=1, keepdims=True)
+        return np.rint(scores / TIE) * TIE
+
+    def _by_sorted_class(self, X: Any) -> Array:
+        scores = self._by_declared_class(X)
+        return scores.T[np.argsort(self._declared[self._answered])].T
+
+    def _is_consistent(self) -> bool:
+        flags = self._answered
+        return flags.dtype == bool and flags.shape == (len(self._declared),) and bool(flags.any())
+
+
+class IncrementalClassifier(Classifier):
+    """A classifier that can take more rows later."""
+
+    @abstractmethod
+    def _update(self, table: Table, target: Target) -> None:
+        """Add coded rows. Their schema may have levels after those of `self._schema`."""
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """Add rows to the model; on an unfitted one, start it.
+
+        The first call fixes the columns, the classes (`classes`, or those that `y` declares or
+        holds) and whatever was derived from numbers, such as cut points. New levels are added.
+        """
+        if not self.__sklearn_is_fitted__():
+            return self._start(X, y, sample_weight, classes)
+        frame = self._frame(X)
+        target, rows = encode_target(y, sample_weight, len(frame), self._declared)
+        frame = frame.iloc[rows]
+        table = self._schema.widened(frame).encode(frame)
+        with using_threads(getattr(self, "n_jobs", None)):
+            self._update(table, target)
+        self._answered = self._answered | (target.totals() > 0)
+        self._schema = table.schema
+        return self

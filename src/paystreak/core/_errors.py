@@ -1,0 +1,61 @@
+"""The errors and warnings that users are meant to read, and help with wording them."""
+
+import difflib
+import math
+import numbers
+from collections.abc import Iterable, Sequence
+
+
+class PaystreakError(ValueError):
+    """A mistake in the input or the options. The message names the cause and the remedy."""
+
+
+class PaystreakWarning(UserWarning):
+    """Something in the data that the result may suffer from."""
+
+
+def listing(items: Iterable[object], most: int = 8) -> str:
+    """Quote the first few items and count the rest."""
+    texts = [repr(str(item)) for item in items]
+    rest = f" and {len(texts) - most:,} more" if len(texts) > most else ""
+    return ", ".join(texts[:most]) + rest
+
+
+def counted(count: float, noun: str) -> str:
+    """``1 row`` or ``1,200 rows``."""
+    return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known name, or else lists the known ones."""
+    by_lower = {option.lower(): option for option in known}
+    nearest = difflib.get_close_matches(name.lower(), by_lower, n=1)
+    if nearest:
+        return f"Did you mean {by_lower[nearest[0]]!r}?"
+    return f"Choose from {listing(by_lower.values(), 12)}."
+
+
+def check_choice(option: str, value: object, choices: Sequence[str]) -> None:
+    """Refuse an option's value unless it is one of `choices`."""
+    if value not in choices:
+        raise PaystreakError(f"{option} cannot be {value!r}. {suggestion(str(value), choices)}")
+
+
+def check_number(
+    option: str,
+    value: object,
+    least: float = -math.inf,
+    most: float = math.inf,
+    *,
+    whole: bool = False,
+    strict: bool = False,
+) -> None:
+    """Refuse an option's value unless it is a finite number in range; `strict` bars the ends."""
+    if isinstance(value, numbers.Integral if whole else numbers.Real):
+        number = float(value)  # type: ignore[arg-type]
+        if math.isfinite(number) and (least < number < most if strict else least <= number <= most):
+            return
+    words = ("above", "below") if strict else ("at least", "at most")
+    ends = [f"{w} {end:,}" for w, end in zip(words, (least, most), strict=True) if math.isfinite(end)]
+    wanted = ", ".join(["a whole number" if whole else "a number", *ends])
+    raise PaystreakError(f"{option} must be {wanted}; it is {value!r}.")

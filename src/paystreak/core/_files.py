@@ -1,0 +1,40 @@
+"""Writing files whole or not at all."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from paystreak.core._errors import PaystreakError
+
+PathLike = str | os.PathLike[str]
+
+
+@contextmanager
+def replacing(*paths: Path) -> Iterator[list[Path]]:
+    """Give a draft path beside each of `paths`, and move the drafts into place on success.
+
+    A draft ends with its target's name, so the same suffix chooses its format. If the block
+    fails, every earlier file stays as it was.
+    """
+    for path in paths:
+        if path.is_dir():
+            raise PaystreakError(f"{path} is a folder. Give the name of a file to write.")
+    drafts = [path.with_name(f".{uuid.uuid4().hex[:8]}.{path.name}") for path in paths]
+    try:
+        for path in paths:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        yield drafts
+        for draft in drafts:
+            with draft.open("rb+") as file:
+                os.fsync(file.fileno())
+        for draft, path in zip(drafts, paths, strict=True):
+            draft.replace(path)
+    except OSError as error:
+        place = paths[0] if len(paths) == 1 else paths[0].parent
+        raise PaystreakError(f"Cannot write {place}: {error.strerror or error}.") from error
+    finally:
+        for draft in drafts:
+            if draft.exists():
+                draft.unlink()

@@ -1,0 +1,58 @@
+"""The base of transformers."""
+
+from abc import abstractmethod
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from paystreak.core._base import Estimator
+from paystreak.core._errors import PaystreakError
+from paystreak.core._frames import has_names
+from paystreak.core._schema import Array, Table
+
+
+class Filter(TransformerMixin, Estimator):
+    """A transformer from coded table to coded table."""
+
+    @abstractmethod
+    def _transform(self, table: Table) -> Table:
+        """The output columns for the columns of `_inputs`."""
+
+    def _inputs(self) -> list[int]:
+        """The positions of the columns that the output is made from, in the output's order."""
+        return list(range(self.n_features_in_))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float64"]
+        return tags
+
+    def transform(self, X: Any) -> Any:
+        """The filtered table.
+
+        A data frame gives a pandas DataFrame, with nominal columns as categories. A bare array
+        gives a float array, with each level as its position and NaN for missing.
+        """
+        frame = self._frame(X)
+        table = self._transform(self._schema.select(self._inputs()).encode(frame))
+        if has_names(X):
+            columns = {column.name: column.decode(values) for column, values in table.items()}
+            return pd.DataFrame(columns, index=frame.index)
+        return np.column_stack(
+            [
+                np.where(values < 0, np.nan, values) if column.kind == "nominal" else values
+                for column, values in table.items()
+            ]
+        )
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """The names of the output columns."""
+        check_is_fitted(self)
+        names = self._schema.names if input_features is None else list(input_features)
+        if len(names) != self.n_features_in_ or (self._named and names != self._schema.names):
+            raise PaystreakError("input_features is not equal to feature_names_in_.")
+        return np.array(names, dtype=object)[self._inputs()]

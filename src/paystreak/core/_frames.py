@@ -1,0 +1,72 @@
+"""The boundary: whatever table a caller hands over becomes a pandas DataFrame, once."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from paystreak.core._errors import PaystreakError, listing, suggestion
+from paystreak.core._labels import match, name_key
+
+WEIGHT_COLUMN = "__weight__"
+
+
+def has_names(X: Any) -> bool:
+    """Whether `X` is a data frame, of any library, and not a bare array."""
+    return hasattr(X, "columns")
+
+
+def as_frame(X: Any) -> pd.DataFrame:
+    """`X` as a DataFrame whose column names are distinct strings. Arrays get x0, x1, ..."""
+    if sparse.issparse(X):
+        raise TypeError("Sparse data is not supported. Convert it with X.toarray().")
+    if not has_names(X):
+        return _array_as_frame(X)
+    frame = X if isinstance(X, pd.DataFrame) else X.to_pandas()
+    if not all(isinstance(name, str) for name in frame.columns):
+        frame = frame.set_axis([str(name) for name in frame.columns], axis="columns")
+    if not frame.columns.is_unique:
+        repeated = frame.columns[frame.columns.duplicated()].unique()
+        raise PaystreakError(f"Several columns are named {listing(repeated)}. Rename them.")
+    return frame
+
+
+def _array_as_frame(X: Any) -> pd.DataFrame:
+    # A list of mixed rows must stay objects, or NumPy would turn its numbers into text.
+    array = np.asarray(X, dtype=object if isinstance(X, list | tuple) else None)
+    if array.ndim != 2:
+        raise PaystreakError(
+            f"Expected a table or a 2D array, got a {array.ndim}D array. Reshape your data with "
+            "X.reshape(-1, 1) for one column or X.reshape(1, -1) for one row."
+        )
+    return pd.DataFrame(array, columns=[f"x{j}" for j in range(array.shape[1])], copy=False)
+
+
+def as_series(values: Any, role: str, length: int | None = None) -> pd.Series:
+    """One value per row as a Series with a fresh index. `role` names the argument in errors."""
+    if hasattr(values, "to_pandas"):
+        values = values.to_pandas()
+    if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
+        values = values.iloc[:, 0]
+    if not isinstance(values, pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
+        values = np.asarray(values, dtype=object if isinstance(values, list | tuple) else None)
+        if values.ndim != 1:
+            raise PaystreakError(f"{role} should be a 1d array, got shape {values.shape} instead.")
+    series = pd.Series(values).reset_index(drop=True).infer_objects()
+    if length is not None and len(series) != length:
+        raise PaystreakError(
+            f"Found inconsistent numbers of samples: {role} has {len(series):,} values for "
+            f"{length:,} rows."
+        )
+    return series
+
+
+def find_column(name: str, columns: Iterable[str], role: str, place: str = "the table") -> str:
+    """The column that a user means by `name`; case and word separators may differ."""
+    known = list(columns)
+    position = match([name], known, name_key)[0]
+    if position < 0:
+        raise PaystreakError(f"{role}: {place} has no column {name!r}. {suggestion(name, known)}")
+    return known[position]

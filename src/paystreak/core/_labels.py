@@ -1,0 +1,70 @@
+"""How values become labels, and when two spellings are the same label or name."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Hashable, Sequence
+from datetime import datetime
+
+import numpy as np
+from numpy.typing import NDArray
+
+_WHOLE_WITH_POINT = re.compile(r"(-?\d+)[.,]0+")
+
+
+def label_text(value: object) -> str:
+    """The text of a label. A whole number reads the same whether stored as 1 or as 1.0."""
+    if isinstance(value, float | np.floating) and abs(value) < 1e16 and value == int(value):
+        return str(int(value))
+    if isinstance(value, datetime):
+        return value.isoformat(" ").removesuffix(" 00:00:00")
+    return str(value)
+
+
+def label_key(label: str) -> str:
+    """What is left of a label when case, outer spaces and Unicode form are set aside."""
+    key = (label if label.isascii() else unicodedata.normalize("NFKC", label)).strip().lower()
+    whole = _WHOLE_WITH_POINT.fullmatch(key)
+    return whole[1] if whole else key
+
+
+def name_key(name: str) -> str:
+    """What is left of a column name when case and word separators are set aside."""
+    return re.sub(r"[\s_]+", "", label_key(name))
+
+
+def _number_key(label: str) -> Hashable:
+    key = label_key(label)
+    if key.isdecimal():
+        return key.lstrip("0") or "0"
+    return key
+
+
+def match(
+    wanted: Sequence[str], known: Sequence[str], *keys: Callable[[str], Hashable]
+) -> NDArray[np.int32]:
+    """Each wanted text's position in `known`, or -1.
+
+    An exact match wins. Failing that each key is tried in turn, and counts only where it points
+    to a single known text.
+    """
+    exact = {text: position for position, text in enumerate(known)}
+    found = np.array([exact.get(text, -1) for text in wanted], dtype=np.int32)
+    for key in keys:
+        if found.min(initial=0) >= 0:
+            break
+        loose: dict[Hashable, int] = {}
+        for position, text in enumerate(known):
+            loose[key(text)] = -1 if key(text) in loose else position
+        for i in np.flatnonzero(found < 0):
+            found[i] = loose.get(key(wanted[i]), -1)
+    return found
+
+
+def match_labels(values: Sequence[object], levels: Sequence[str]) -> NDArray[np.int32]:
+    """Each value's position among `levels`, or -1.
+
+    A value stored as a number has lost any leading zeros, so 42 also finds a lone ``0042``.
+    """
+    stored_as_numbers = not any(isinstance(value, str) for value in values)
+    keys = [label_key, _number_key] if stored_as_numbers else [label_key]
+    return match([label_text(value) for value in values], levels, *keys)

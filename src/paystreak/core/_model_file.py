@@ -1,0 +1,98 @@
+"""Model files: a zip of one JSON document and ``.npy`` arrays, with no pickle."""
+
+import io
+import json
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+import paystreak
+from paystreak.core._base import Estimator
+from paystreak.core._catalogue import catalogue_name
+from paystreak.core._errors import PaystreakError
+from paystreak.core._files import PathLike, replacing
+from paystreak.core._schema import Array
+from paystreak.core._state import from_json, require, to_json
+
+FORMAT_VERSION = 1
+MAX_UNPACKED_BYTES = 4 * 2**30
+
+_DAMAGE = (
+    ArithmeticError,
+    AttributeError,
+    EOFError,
+    LookupError,
+    MemoryError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+    zipfile.BadZipFile,
+    zlib.error,
+)
+
+
+def save(model: Any, path: PathLike) -> None:
+    """Write a fitted Paystreak estimator to `path`, whole or not at all."""
+    catalogue_name(model)
+    check_is_fitted(model)
+    arrays: list[Array] = []
+    document = {
+        "format_version": FORMAT_VERSION,
+        "paystreak_version": paystreak.__version__,
+        "model": to_json(model, arrays),
+    }
+    with replacing(Path(path)) as (draft,), zipfile.ZipFile(draft, "w") as archive:
+        _add(archive, "model.json", json.dumps(document, allow_nan=False).encode())
+        for number, array in enumerate(arrays):
+            content = io.BytesIO()
+            np.save(content, np.ascontiguousarray(array), allow_pickle=False)
+            _add(archive, f"arrays/{number}.npy", content.getvalue())
+
+
+def _add(archive: zipfile.ZipFile, name: str, content: bytes) -> None:
+    # A bare ZipInfo carries a fixed date, so the same model always gives the same bytes.
+    archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+
+
+def load(path: PathLike) -> Any:
+    """Read an estimator written by `save`. Nothing in the file is run as code."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return _read(archive, path)
+    except OSError as error:
+        raise PaystreakError(f"Cannot read the model {path}: {error.strerror or error}.") from error
+    except _Unsupported:
+        raise
+    except _DAMAGE as error:
+        raise PaystreakError(
+            f"{path} is not a Paystreak model file, or is damaged ({error}). Give the "
+            "model.paystreak that `paystreak rank` wrote, or fit the model again."
+        ) from error
+
+
+class _Unsupported(PaystreakError):
+    """A file that may be sound, but that this version will not open."""
+
+
+def _read(archive: zipfile.ZipFile, path: PathLike) -> Estimator:
+    if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_BYTES:
+        raise _Unsupported(f"{path} unpacks to over {MAX_UNPACKED_BYTES >> 30} GiB, the limit.")
+    document = json.loads(archive.read("model.json"))
+    if document["format_version"] > FORMAT_VERSION:
+        raise _Unsupported(
+            f"{path} has format version {document['format_version']}, and this Paystreak reads "
+            f"up to version {FORMAT_VERSION}. Upgrade Paystreak."
+        )
+
+    def array(number: int) -> Array:
+        loaded = np.load(io.BytesIO(archive.read(f"arrays/{number}.npy")), allow_pickle=False)
+        require(loaded.dtype.kind in "biuf" and loaded.ndim, "an array does not hold numbers")
+        return np.ascontiguousarray(loaded, loaded.dtype.newbyteorder("="))
+
+    model: Estimator = from_json(document["model"], Estimator, array)
+    require(model.__sklearn_is_fitted__(), "its model is not fitted")
+    return model

@@ -1,0 +1,115 @@
+"""The class column: its classes, their codes, and the rows' weights."""
+
+from __future__ import annotations
+
+import warnings
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.exceptions import DataConversionWarning
+
+from paystreak.core._errors import PaystreakError, listing
+from paystreak.core._frames import as_series
+from paystreak.core._labels import label_text, match_labels
+from paystreak.core._schema import Array, Rows, factorize, recode
+
+
+@dataclass(frozen=True)
+class Target:
+    """Classes in their declared order (or else sorted), and each row's class code and weight."""
+
+    classes: Array
+    codes: NDArray[np.int32]
+    weights: NDArray[np.float64]
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.classes)
+
+    def totals(self) -> NDArray[np.float64]:
+        """The weight of each class."""
+        return np.bincount(self.codes, self.weights, self.n_classes).astype(np.float64)
+
+    def take(self, rows: Rows) -> Target:
+        return replace(self, codes=self.codes[rows], weights=self.weights[rows])
+
+    def tabulate(self, codes: Array, n_levels: int) -> NDArray[np.float64]:
+        """Weights by level and class, of shape (n_levels + 1, classes). Missing comes first."""
+        cells = (codes.astype(np.intp) + 1) * self.n_classes + self.codes
+        totals = np.bincount(cells, self.weights, (n_levels + 1) * self.n_classes)
+        return totals.astype(np.float64).reshape(n_levels + 1, self.n_classes)
+
+
+def encode_target(
+    y: Any, sample_weight: Any, n_rows: int, classes: Any = None
+) -> tuple[Target, Rows]:
+    """Code the rows that can be learnt from, which have a class and some weight, and name them.
+
+    `classes` fixes the classes and their order, in place of those that `y` declares or holds.
+    """
+    labels = _as_labels(y, n_rows)
+    weights = as_weights(sample_weight, n_rows)
+    usable = labels.notna().to_numpy() & (weights > 0)
+    if not usable.any():
+        raise PaystreakError(
+            "There is nothing to learn from: found 0 sample(s) with a class and a weight above zero."
+        )
+    rows = slice(None) if usable.all() else np.flatnonzero(usable)
+    labels = labels.iloc[rows]
+    codes, values = factorize(labels)
+    if labels.dtype.kind == "f" and not all(value.is_integer() for value in values):
+        name = "The target" if labels.name is None else f"The target {labels.name!r}"
+        raise PaystreakError(
+            f"{name} is continuous, with {len(values):,} different numbers such as "
+            f"{next(value for value in values if not value.is_integer()):g}. Choose a column of "
+            "classes, or make one by comparing it with a threshold."
+        )
+    if classes is None:
+        return Target(_as_classes(values), codes.astype(np.int32), weights[rows]), rows
+    known = _as_classes(as_series(classes, "classes").tolist())
+    recoded = recode(codes, match_labels(values, [label_text(label) for label in known]))
+    if recoded.min() < 0:
+        raise PaystreakError(
+            f"The class {listing(labels[recoded < 0].unique())} is not among {listing(known)}. "
+            "Name every class with classes= in the first call."
+        )
+    return Target(known, recoded, weights[rows]), rows
+
+
+def as_weights(sample_weight: Any, n_rows: int) -> NDArray[np.float64]:
+    """Checked row weights; None is a weight of 1 for each row."""
+    if sample_weight is None:
+        return np.ones(n_rows)
+    series = as_series(sample_weight, "sample_weight", n_rows)
+    weights = pd.to_numeric(series, errors="coerce").to_numpy(np.float64, True, np.nan)
+    wrong = np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))
+    if len(wrong):
+        name = "" if series.name is None else f" in {series.name!r}"
+        raise PaystreakError(
+            f"Row weights{name} must be numbers of at least 0, but row {wrong[0] + 1:,} has "
+            f"{'none' if pd.isna(series[wrong[0]]) else series[wrong[0]]}."
+        )
+    return weights
+
+
+def _as_labels(y: Any, n_rows: int) -> pd.Series:
+    if y is None:
+        raise PaystreakError("Fitting requires y to be passed, but the target y is None.")
+    if isinstance(y, np.ndarray) and y.ndim == 2 and y.shape[1] == 1:
+        message = "A column-vector y was passed when a 1d array was expected."
+        warnings.warn(message, DataConversionWarning, stacklevel=4)
+        y = y[:, 0]
+    labels = as_series(y, "y", n_rows)
+    if labels.dtype.kind == "c":
+        raise PaystreakError("Complex data not supported (the target).")
+    return labels
+
+
+def _as_classes(values: list[Any]) -> Array:
+    """Numbers and booleans keep their type; anything else becomes text."""
+    if all(isinstance(value, int | float) for value in values):
+        return np.array(values)
+    return np.array([label_text(value) for value in values], dtype=object)

@@ -1,0 +1,25 @@
+"""Measures of a classifier, folds to take them on, and a test of their differences."""
+
+from paystreak.evaluate._folds import stratified_folds
+from paystreak.evaluate._losses import (
+    informational_loss,
+    kappa,
+    quadratic_loss,
+    zero_one_loss,
+)
+from paystreak.evaluate._order import auc, auc_interval, d1, d2
+from paystreak.evaluate._t_test import TTest, corrected_t_test
+
+__all__ = [
+    "TTest",
+    "auc",
+    "auc_interval",
+    "corrected_t_test",
+    "d1",
+    "d2",
+    "informational_loss",
+    "kappa",
+    "quadratic_loss",
+    "stratified_folds",
+    "zero_one_loss",
+]

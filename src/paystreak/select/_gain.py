@@ -1,0 +1,61 @@
+"""Information gain and gain ratio of single columns."""
+
+import math
+from typing import Any, Literal, get_args
+
+import numpy as np
+import pandas as pd
+from scipy.special import entr
+
+from paystreak.core._base import training_frame
+from paystreak.core._errors import check_choice
+from paystreak.core._schema import Array, Table
+from paystreak.core._target import Target, encode_target
+from paystreak.preprocess._mdl import mdl_bins
+
+Missing = Literal["spread", "level"]
+
+
+def information_gain(
+    X: Any, y: Any, *, sample_weight: Any = None, missing: Missing = "spread"
+) -> pd.Series:
+    """The bits that each column tells of the class, by column name.
+
+    Numbers and dates are first discretised by MDL with the better encoding. Rows that lack a value
+    are spread over the column's levels in proportion (``missing="spread"``) or form a level of
+    their own (``missing="level"``).
+    """
+    return _merits(X, y, sample_weight, missing)["information_gain"]
+
+
+def gain_ratio(
+    X: Any, y: Any, *, sample_weight: Any = None, missing: Missing = "spread"
+) -> pd.Series:
+    """`information_gain` divided by each column's own entropy; 0 for a constant column."""
+    return _merits(X, y, sample_weight, missing)["gain_ratio"]
+
+
+def _merits(X: Any, y: Any, sample_weight: Any, missing: Missing) -> pd.DataFrame:
+    check_choice("missing", missing, get_args(Missing))
+    frame = training_frame(X)
+    target, rows = encode_target(y, sample_weight, len(frame))
+    table = Table.of(frame.iloc[rows])
+    return column_merits(mdl_bins(table, target, "better_encoding").apply(table), target, missing)
+
+
+def column_merits(table: Table, target: Target, missing: Missing) -> pd.DataFrame:
+    """Both measures for each column of an all-nominal table."""
+    merits = []
+    for column, codes in table.items():
+        counts = target.tabulate(codes, len(column.levels))
+        if missing == "spread":
+            sizes = counts[1:].sum(axis=1, keepdims=True)
+            counts = counts[1:] + counts[0] * sizes / (sizes.sum() or 1)
+        own = _entropy(counts.sum(axis=1))
+        gain = max(own + _entropy(counts.sum(axis=0)) - _entropy(counts), 0.0)
+        merits.append((gain, gain / own) if own > 1e-12 else (0.0, 0.0))
+    return pd.DataFrame(merits, table.schema.names, ["information_gain", "gain_ratio"])
+
+
+def _entropy(counts: Array) -> float:
+    return float(np.sum(entr(counts / (counts.sum() or 1)))) / math.log(2)
