@@ -93,7 +93,9 @@ class PairCounts:
             cells = np.zeros((target.n_classes, layout.lines[-1]))
             for chunk in chunks(rows.n_rows, _ROWS_PER_CHUNK):
                 codes, batch = rows.take(chunk).codes(), labels.take(chunk)
-                kernels.add_rows(codes, batch.codes, batch.weights, layout.starts, layout.lines, cells)
+                kernels.add_rows(
+                    codes, batch.codes, batch.weights, layout.starts, layout.lines, cells
+                )
             return cells
 
         first, *rest = thread_map(count, chunks(table.n_rows, -(-table.n_rows // n_parts)))
@@ -131,7 +133,9 @@ class PairCounts:
 
         factors = np.ones_like(self.cells)
         for counts, out in zip(self.cells, factors, strict=True):
-            kernels.smooth_children(counts, layout.starts, layout.lines, pseudo(layout.arities), out)
+            kernels.smooth_children(
+                counts, layout.starts, layout.lines, pseudo(layout.arities), out
+            )
         singles = self.cells[:, layout.own_cells]
         known = layout.known_totals(singles)
         arities = np.maximum(layout.arities, 1)[layout.column_of_slot]
@@ -170,7 +174,14 @@ class Factors:
         """Log scores (classes, rows) of a code matrix, using only the rising columns `subset`."""
         layout, out = self.layout, np.empty((len(self.cells), len(codes)))
         kernels.log_scores(
-            codes, subset, layout.starts, layout.lines, self.is_parent, self.cells, self.log_naive, out
+            codes,
+            subset,
+            layout.starts,
+            layout.lines,
+            self.is_parent,
+            self.cells,
+            self.log_naive,
+            out,
         )
         return out
 

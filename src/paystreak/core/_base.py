@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from paystreak.core._errors import PaystreakError
 from paystreak.core._frames import as_frame, has_names
+from paystreak.core._habits import Habits
 from paystreak.core._schema import Array, Schema, Table
 from paystreak.core._target import Target, encode_target
 from paystreak.core._threads import using_threads
@@ -33,6 +34,7 @@ class Estimator(BaseEstimator, ABC):
 
     _schema: Schema
     _named: bool
+    _habits: Habits
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -72,7 +74,11 @@ class Estimator(BaseEstimator, ABC):
 
     def _remember(self, schema: Schema, X: Any) -> None:
         """Record the schema, which marks the estimator as fitted."""
-        self._schema, self._named = schema, has_names(X)
+        self._schema, self._named, self._habits = schema, has_names(X), Habits.of(X)
+
+    def _needed(self) -> Schema:
+        """The columns that new data must have."""
+        return self._schema
 
     def _frame(self, X: Any) -> pd.DataFrame:
         """New data as a frame. Where either side has no names, position has to stand in."""
@@ -89,7 +95,7 @@ class Estimator(BaseEstimator, ABC):
 
     def _table(self, X: Any) -> Table:
         frame = self._frame(X)
-        return self._schema.encode(frame)
+        return self._needed().encode(frame)
 
 
 def training_frame(X: Any) -> pd.DataFrame:

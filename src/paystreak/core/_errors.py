@@ -56,6 +56,8 @@ def check_number(
         if math.isfinite(number) and (least < number < most if strict else least <= number <= most):
             return
     words = ("above", "below") if strict else ("at least", "at most")
-    ends = [f"{w} {end:,}" for w, end in zip(words, (least, most), strict=True) if math.isfinite(end)]
+    ends = [
+        f"{w} {end:,}" for w, end in zip(words, (least, most), strict=True) if math.isfinite(end)
+    ]
     wanted = ", ".join(["a whole number" if whole else "a number", *ends])
     raise PaystreakError(f"{option} must be {wanted}; it is {value!r}.")

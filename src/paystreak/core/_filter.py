@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from paystreak.core._base import Estimator
 from paystreak.core._errors import PaystreakError
 from paystreak.core._frames import has_names
-from paystreak.core._schema import Array, Table
+from paystreak.core._schema import Array, Schema, Table
 
 
 class Filter(TransformerMixin, Estimator):
@@ -26,6 +26,9 @@ class Filter(TransformerMixin, Estimator):
         """The positions of the columns that the output is made from, in the output's order."""
         return list(range(self.n_features_in_))
 
+    def _needed(self) -> Schema:
+        return self._schema.select(self._inputs())
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float64"]
@@ -38,7 +41,7 @@ class Filter(TransformerMixin, Estimator):
         gives a float array, with each level as its position and NaN for missing.
         """
         frame = self._frame(X)
-        table = self._transform(self._schema.select(self._inputs()).encode(frame))
+        table = self._transform(self._needed().encode(frame))
         if has_names(X):
             columns = {column.name: column.decode(values) for column, values in table.items()}
             return pd.DataFrame(columns, index=frame.index)

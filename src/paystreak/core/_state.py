@@ -49,7 +49,9 @@ def to_json(value: Any, arrays: list[Array]) -> Any:
     return {
         "estimator": catalogue_name(value),
         "options": _each(value.get_params(deep=False), arrays),
-        "state": _each({n: vars(value)[n] for n in _hints(type(value)) if n in vars(value)}, arrays),
+        "state": _each(
+            {n: vars(value)[n] for n in _hints(type(value)) if n in vars(value)}, arrays
+        ),
     }
 
 

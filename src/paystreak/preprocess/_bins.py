@@ -18,7 +18,9 @@ class Bins:
     def fits(self, schema: Schema) -> bool:
         """Whether these are cuts for exactly the number and date columns of `schema`."""
         return len(self.cuts) == len(schema.columns) and all(
-            column.kind == "nominal" if cuts is None else column.kind != "nominal" and cuts.ndim == 1
+            column.kind == "nominal"
+            if cuts is None
+            else column.kind != "nominal" and cuts.ndim == 1
             for column, cuts in zip(schema.columns, self.cuts, strict=True)
         )
 

@@ -63,7 +63,9 @@ def score_subsets(
             "SubsetSearch handles wider tables."
         )
     ordered = [name for name, column in frame.items() if kind_of(column) != "nominal"]
-    continuous = [n for n in ordered if kind_of(frame[n]) == "date" or (frame[n].dropna() % 1).any()]
+    continuous = [
+        n for n in ordered if kind_of(frame[n]) == "date" or (frame[n].dropna() % 1).any()
+    ]
     if continuous:
         raise PaystreakError(
             f"score_subsets needs nominal columns, unlike {listing(continuous)}. "

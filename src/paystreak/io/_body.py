@@ -1,0 +1,84 @@
+"""Trimming what lies around the data: empty rows, margin columns, totals and footnotes."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from paystreak.core._errors import counted
+from paystreak.core._schema import Array
+from paystreak.io._header import distinct_names, is_figure
+from paystreak.io._limits import check_cell_length
+from paystreak.io._raw import RawTable, Remarks, Text
+
+_TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|合计|总计|合計|總計)[:：]?", re.IGNORECASE)
+_MOST_FOOTNOTES = 5
+
+
+def trimmed(written: Sequence[str], columns: Sequence[Text], remarks: Remarks) -> RawTable:
+    """The table under a header, given every cell below it."""
+    labelled = [
+        (name, column)
+        for name, column in zip([*written, *[""] * len(columns)], columns, strict=False)
+        if name.strip() or _filled(column.cells).any()
+    ]
+    if len(labelled) < len(columns):
+        remarks.notes.append(f"Skipped {counted(len(columns) - len(labelled), 'empty column')}.")
+    names = distinct_names([name for name, _ in labelled], remarks)
+    kept = [column for _, column in labelled]
+    for name, column in zip(names, kept, strict=True):
+        check_cell_length(len(name), "the header")
+        check_cell_length(pc.max(pc.binary_length(column.cells)).as_py(), f"column {name!r}")
+
+    keep = _rows_with_content(kept)
+    n_empty = int((~keep).sum())
+    if n_empty:
+        remarks.notes.append(f"Skipped {counted(n_empty, 'empty row')}.")
+    _drop_footer(kept, keep, remarks)
+    if not keep.all():
+        kept = [replace(column, cells=column.cells.filter(keep)) for column in kept]
+    return RawTable(dict(zip(names, kept, strict=True)), remarks)
+
+
+def _filled(cells: pa.ChunkedArray) -> Array:
+    return pc.fill_null(pc.invert(pc.utf8_is_space(cells)), pa.scalar(False)).to_numpy()
+
+
+def _rows_with_content(columns: Sequence[Text]) -> Array:
+    keep = np.zeros(len(columns[0].cells), dtype=bool)
+    for column in columns:
+        if keep.all():
+            break
+        keep |= _filled(column.cells)
+    return keep
+
+
+def _drop_footer(columns: Sequence[Text], keep: Array, remarks: Remarks) -> None:
+    """Clear `keep` for one-cell notes set off by an empty row, and for a last row of totals."""
+
+    def content(row: int) -> list[tuple[Text, str]]:
+        cells = ((column, (column.cells[row].as_py() or "").strip()) for column in columns)
+        return [(column, cell) for column, cell in cells if cell]
+
+    gaps = np.flatnonzero(keep[1:] & ~keep[:-1])
+    if len(gaps) and len(columns) > 2 and keep[: gaps[-1]].any():
+        tail = gaps[-1] + np.flatnonzero(keep[gaps[-1] :])
+        notes = [content(row) for row in tail[: _MOST_FOOTNOTES + 1]]
+        if len(notes) <= _MOST_FOOTNOTES and all(len(n) == 1 and " " in n[0][1] for n in notes):
+            keep[tail] = False
+            remarks.notes.append(f"Skipped the notes under the table ({notes[0][0][1][:40]!r}).")
+
+    rows = np.flatnonzero(keep)
+    if len(rows) > 1:
+        (column, label), *rest = content(rows[-1])
+        if (
+            _TOTAL.fullmatch(label)
+            and rest
+            and all(is_figure(cell) for _, cell in rest)
+            and pc.sum(pc.equal(column.cells, label)).as_py() <= 1
+        ):
+            keep[rows[-1]] = False
+            remarks.notes.append(f"Skipped the last row, which holds totals ({label!r}).")

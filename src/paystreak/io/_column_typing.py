@@ -1,0 +1,241 @@
+"""Working out what one column of text holds: numbers, dates or labels.
+
+The work is done on the column's distinct texts. Where they read two ways, both readings are
+returned, for the file as a whole to settle.
+"""
+
+import unicodedata
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from paystreak.core._errors import PaystreakError, counted, listing
+from paystreak.core._labels import label_key
+from paystreak.core._schema import Array, Kind, recode
+from paystreak.io._dates import dates_from_numbers, read_dates
+from paystreak.io._numbers import CODE, MISSING_NUMBERS, plain_numbers, read_numbers
+from paystreak.io._raw import Text
+
+#: The share of a column's values that must be numbers, or dates, for the rest to be stray words.
+LEAST_SHARE = 0.95
+_SAMPLE = 200
+_ROWS_TO_JUDGE = 20
+
+
+@dataclass(frozen=True)
+class Request:
+    """How to read a column. `kind` is None where it is to be guessed.
+
+    With `verbatim`, a column is typed only if no value would change, and labels stay as written.
+    """
+
+    name: str
+    kind: Kind | None
+    decimal: str | None
+    day_first: bool | None
+    missing: tuple[str, ...]
+    verbatim: bool
+
+
+@dataclass
+class Typed:
+    """A column's values under each value of `setting` ("decimal" or "day_first") that fits it.
+
+    With one reading, its key is what the column proves of the file, or None if it proves nothing.
+    With two, `example` is a text that they disagree on.
+    """
+
+    readings: dict[Any, Any]
+    setting: str = ""
+    example: str = ""
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+class _Distinct:
+    """A column's distinct texts, how often each occurs, and which one each row has."""
+
+    def __init__(self, cells: pa.ChunkedArray, missing: tuple[str, ...]) -> None:
+        encoded = pc.dictionary_encode(cells).combine_chunks()
+        self.texts = encoded.dictionary
+        self.codes = pc.fill_null(encoded.indices, -1).to_numpy()
+        self.counts = np.bincount(self.codes + 1, minlength=len(self.texts) + 1)[1:]
+        self.trimmed = pc.utf8_trim(pc.utf8_trim_whitespace(self.texts), "\0")
+        self.is_missing = self.among(self.trimmed, {"", "?", *missing})
+
+    @cached_property
+    def normal(self) -> pa.Array:
+        """The trimmed texts with full-width digits and no-break spaces made ordinary."""
+        return pc.utf8_normalize(self.trimmed, "NFKC")
+
+    @cached_property
+    def is_value(self) -> Array:
+        """Whether each text should be a number or date, if the column holds such."""
+        return ~self.is_missing & ~self.among(pc.utf8_lower(self.normal), MISSING_NUMBERS)
+
+    @staticmethod
+    def among(texts: pa.Array, words: set[str] | frozenset[str]) -> Array:
+        return pc.is_in(texts, pa.array(sorted(words))).to_numpy(zero_copy_only=False)
+
+
+def type_column(text: Text, request: Request) -> Typed:
+    quick = request.kind == "number" or (request.kind is None and not text.declared)
+    if quick and request.decimal != "," and (plain := plain_numbers(text.cells)):
+        values, has_point = plain
+        words = pd.to_numeric(pd.Series(request.missing, dtype=object), errors="coerce").dropna()
+        values = np.where(np.isin(values, words), np.nan, values) if len(words) else values
+        return Typed({"." if has_point and not text.stored else None: _whole(values)}, "decimal")
+
+    distinct = _Distinct(text.cells, request.missing)
+    if request.kind == "nominal":
+        return _labels(distinct, request)
+    if request.kind == "date":
+        return _dates(distinct, text, request)
+    if request.kind == "number":
+        return _numbers(distinct, text, request)
+    if distinct.is_missing.all():
+        return Typed({None: np.full(len(distinct.codes), np.nan)})
+    for reader in (_numbers, _dates):
+        # A sample spares a long column of words most of the work.
+        sample = _Distinct(text.cells[:: 1 + len(text.cells) // _SAMPLE], request.missing)
+        try:
+            if len(distinct.texts) > 5 * _SAMPLE and sample.is_value.sum() > _ROWS_TO_JUDGE:
+                reader(sample, text, request, least=0.5)
+            return reader(distinct, text, request)
+        except _NotThatKind:
+            continue
+    return _labels(distinct, request)
+
+
+class _NotThatKind(Exception):
+    """The column is not of the kind that was tried."""
+
+
+def _whole(values: Array) -> Array:
+    """Integers, if that is what all the values are."""
+    exact = (np.abs(values) < 2**53).all() and (np.rint(values) == values).all()
+    return values.astype(np.int64) if exact else values
+
+
+def _numbers(
+    distinct: _Distinct, text: Text, request: Request, least: float | None = None
+) -> Typed:
+    found = read_numbers(distinct.normal, text.stored)
+    if request.kind is None:
+        digits = pc.match_substring_regex(distinct.normal, r"^-?\d+$").to_numpy(
+            zero_copy_only=False
+        )
+        if (
+            pc.any(
+                pc.match_substring_regex(distinct.normal.filter(distinct.is_value), CODE)
+            ).as_py()
+            or (text.declared and digits[distinct.is_value].all())
+            or (request.verbatim and (found.units or text.declared))
+        ):
+            raise _NotThatKind
+    readings = {m: v for m, v in found.by_mark.items() if request.decimal in (None, m)}
+    typed = _fitting(distinct, readings, "number", request, least)
+    typed.readings = {mark: _whole(values) for mark, values in typed.readings.items()}
+    if len(found.units) > 1:
+        typed.warnings.append(
+            f"Column {request.name!r} mixes the units {listing(found.units)}; none was converted."
+        )
+    elif found.units:
+        how = "12% is 0.12" if found.units == ["%"] else f"{found.units[0]!r} is dropped"
+        typed.notes.append(f"In column {request.name!r}, {how}.")
+    return typed
+
+
+def _dates(distinct: _Distinct, text: Text, request: Request, least: float | None = None) -> Typed:
+    if request.verbatim and text.declared:
+        raise _NotThatKind
+    readings = read_dates(distinct.normal)
+    if request.kind == "date":
+        numbers = read_numbers(distinct.normal, text.stored).by_mark["."]
+        counted_days = dates_from_numbers(numbers)
+        readings = {k: np.where(np.isnat(v), counted_days, v) for k, v in readings.items()}
+    readings = {k: v for k, v in readings.items() if request.day_first in (None, k)}
+    return _fitting(distinct, readings, "date", request, least)
+
+
+def _fitting(
+    distinct: _Distinct,
+    readings: dict[Any, Array],
+    kind: str,
+    request: Request,
+    least: float | None,
+) -> Typed:
+    """Keep the readings that make sense of the most rows, provided that those are enough."""
+    weights = distinct.counts * distinct.is_value
+    fitted = {key: int(weights[~pd.isna(values)].sum()) for key, values in readings.items()}
+    most, total = max(fitted.values()), int(weights.sum())
+    least = least or (1.0 if request.verbatim else LEAST_SHARE)
+    if request.kind is None and (most == 0 or most < least * total):
+        raise _NotThatKind
+
+    best = {key: values for key, values in readings.items() if fitted[key] == most}
+    first, *others = best.values()
+    typed = Typed({}, "decimal" if kind == "number" else "day_first")
+    if others:
+        differ = np.flatnonzero((first != others[0]) & ~pd.isna(first) & distinct.is_value)
+        if len(differ):
+            typed.example = distinct.trimmed[differ[0]].as_py()
+        else:
+            best = {None: first}
+    gap = np.array([None], dtype=first.dtype)
+    for key, values in best.items():
+        typed.readings[key] = np.append(np.where(distinct.is_value, values, gap), gap)[
+            distinct.codes
+        ]
+
+    if most < total:
+        example = distinct.trimmed[int(np.argmax(weights * pd.isna(first)))].as_py()[:40]
+        strays = f"{counted(total - most, 'value')} that cannot be read as a {kind}"
+        if most == 0 and total >= _ROWS_TO_JUDGE:
+            raise PaystreakError(
+                f"Column {request.name!r} should hold {kind}s, but has {strays}, such as "
+                f"{example!r}. Mend it, or name the word with --missing."
+            )
+        typed.warnings.append(
+            f"Column {request.name!r} has {strays}, such as {example!r}, taken as missing."
+        )
+    return typed
+
+
+def _labels(distinct: _Distinct, request: Request) -> Typed:
+    """Labels, sorted. Unless they are to stay as written, spellings of one label are merged."""
+    names = distinct.texts if request.verbatim else distinct.trimmed
+    typed = Typed({})
+    n_labels, n_rows = (
+        int((~distinct.is_missing).sum()),
+        distinct.counts[~distinct.is_missing].sum(),
+    )
+    # Identifiers may well differ by case alone.
+    is_key = n_labels > _ROWS_TO_JUDGE and n_labels > 0.9 * n_rows
+    if request.kind is None and not request.verbatim and not is_key:
+        spellings = [unicodedata.normalize("NFC", name) for name in names.to_pylist()]
+        keys = [label_key(spelling) for spelling in spellings]
+        commonest: dict[str, str] = {}
+        for i in np.argsort(-distinct.counts, kind="stable"):
+            commonest.setdefault(keys[i], spellings[i])
+        names = pa.array([commonest[key] for key in keys], pa.string())
+        labelled = pd.Series(names.to_pylist(), distinct.texts.to_pylist())[~distinct.is_missing]
+        if not labelled.is_unique:
+            label = labelled[labelled.duplicated()].iloc[0]
+            typed.notes.append(
+                f"In column {request.name!r}, merged spellings that differ only in case or spaces, "
+                f"such as {listing(labelled.index[labelled == label], 4)}; --nominal keeps case."
+            )
+    names = pc.if_else(pa.array(distinct.is_missing), None, names)
+    levels = pc.unique(names).drop_null().sort()
+    positions = pc.fill_null(pc.index_in(names, levels), -1).to_numpy()
+    categories = pd.CategoricalDtype(pd.Index(levels.to_pandas(), dtype="str"))
+    typed.readings[None] = pd.Categorical.from_codes(
+        recode(distinct.codes, positions), dtype=categories, validate=False
+    )
+    return typed

@@ -1,0 +1,35 @@
+"""The limits on input, far above real use, past which a file is refused before it does harm."""
+
+from paystreak.core._errors import PaystreakError
+
+MAX_COLUMNS = 50_000
+MAX_CELL_LENGTH = 1_000_000
+MAX_SHEET_CELLS = 50_000_000
+MAX_SPARSE_CELLS = 250_000_000
+
+#: A packed file may always unpack to this much, and beyond it to `MAX_PACKING_RATIO` times its size.
+FREE_UNPACKED_BYTES = 128 * 2**20
+MAX_PACKING_RATIO = 200
+MAX_UNPACKED_BYTES = 4 * 2**30
+
+
+def check_columns(count: int) -> None:
+    if count > MAX_COLUMNS:
+        raise PaystreakError(f"It has {count:,} columns, and the limit is {MAX_COLUMNS:,}.")
+
+
+def check_cell_length(length: int | None, place: str) -> None:
+    if (length or 0) > MAX_CELL_LENGTH:
+        raise PaystreakError(
+            f"A cell in {place} is longer than the limit of {MAX_CELL_LENGTH:,} characters."
+        )
+
+
+def check_unpacked(unpacked: int, packed: int) -> None:
+    most = min(MAX_UNPACKED_BYTES, max(FREE_UNPACKED_BYTES, MAX_PACKING_RATIO * packed))
+    if unpacked > most:
+        raise PaystreakError(
+            f"It unpacks to more than the limit of {most >> 20:,} MiB ({MAX_PACKING_RATIO} times "
+            f"its size, and at most {MAX_UNPACKED_BYTES >> 30} GiB). If it is sound, give it as "
+            "plain CSV or Parquet."
+        )

@@ -1,0 +1,51 @@
+"""Reading Parquet, whose columns come with their types."""
+
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import parquet, types
+
+from paystreak.core._errors import PaystreakError
+from paystreak.io._header import distinct_names
+from paystreak.io._limits import check_cell_length, check_columns
+from paystreak.io._raw import RawTable, Remarks, Text
+
+
+def read_parquet(path: Path, remarks: Remarks) -> RawTable:
+    try:
+        with path.open("rb") as handle, parquet.ParquetFile(handle) as file:
+            check_columns(file.metadata.num_columns)
+            table = file.read()
+    except pa.ArrowException as error:
+        raise PaystreakError(f"It is not a readable Parquet file ({error}).") from None
+    # pandas stores an unnamed index, which is no part of the table, under such a name.
+    kept = [j for j, name in enumerate(table.column_names) if not name.startswith("__index_level_")]
+    table = table.select(kept)
+    names = distinct_names(table.column_names, remarks)
+    columns = zip(names, table.columns, strict=True)
+    return RawTable({name: _column(name, cells) for name, cells in columns}, remarks)
+
+
+def _column(name: str, cells: pa.ChunkedArray) -> Text | pd.Series:
+    kind = cells.type
+    if types.is_nested(kind):
+        raise PaystreakError(f"Column {name!r} holds nested values ({kind}). Flatten or drop it.")
+    if types.is_decimal(kind):
+        return Text(cells.cast(pa.string()))
+    if types.is_date(kind):
+        return cells.cast(pa.timestamp("us")).to_pandas()
+    if types.is_integer(kind) and cells.null_count:
+        return cells.to_pandas(integer_object_nulls=True).convert_dtypes()
+    if types.is_boolean(kind) or types.is_null(kind):
+        return cells.to_pandas().astype("category" if types.is_boolean(kind) else "float64")
+    numeric = types.is_integer(kind) or types.is_floating(kind) or types.is_duration(kind)
+    if numeric or types.is_timestamp(kind) or types.is_dictionary(kind):
+        return cells.to_pandas()
+    try:
+        text = cells.cast(pa.string())
+    except pa.ArrowException:
+        raise PaystreakError(f"Column {name!r} holds {kind}, which is not text. Drop it.") from None
+    check_cell_length(pc.max(pc.binary_length(text)).as_py(), f"column {name!r}")
+    return Text(text, declared=True)

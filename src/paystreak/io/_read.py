@@ -1,0 +1,152 @@
+"""Reading a file of any format into a typed DataFrame."""
+
+import warnings
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from paystreak.core import _progress
+from paystreak.core._errors import PaystreakError, PaystreakWarning
+from paystreak.core._files import PathLike
+from paystreak.core._frames import find_column
+from paystreak.io._options import ReadOptions
+from paystreak.io._parquet import read_parquet
+from paystreak.io._raw import RawTable, Remarks
+from paystreak.io._separated import read_separated
+from paystreak.io._source import utf8_content
+from paystreak.io._table_typing import typed_frame
+from paystreak.io._workbook import read_workbook
+
+if TYPE_CHECKING:
+    from paystreak.core._base import Estimator
+
+
+def read(
+    path: PathLike,
+    *,
+    encoding: str | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    header_row: int | None = None,
+    sheet: str | int | None = None,
+    day_first: bool | None = None,
+    missing: str | Iterable[str] = (),
+    nominal: str | Iterable[str] = (),
+    number: str | Iterable[str] = (),
+    model: "Estimator | None" = None,
+    verbatim: bool = False,
+) -> pd.DataFrame:
+    """Read separated text (gzipped too), xlsx, xls, Parquet or ARFF, by the file's suffix.
+
+    Nominal columns come back as categories. ``frame.attrs["read_settings"]`` has what was guessed
+    and ``frame.attrs["notes"]`` what was skipped or tidied. Anything that may change a result is
+    also raised as a `PaystreakWarning`. An ambiguous file raises a `PaystreakError`, whose remedy
+    names an option as the shell spells it: ``--header-row`` is `header_row` here.
+
+    Parameters
+    ----------
+    encoding, separator : str, optional
+        Of a text file.
+    decimal : {".", ","}, optional
+    header_row : int, optional
+        The row that holds the column names, counted from 1; 0 if there is none.
+    sheet : str or int, optional
+        A sheet's name, or its number from 1.
+    day_first : bool, optional
+        Whether 03/04/2024 is in April.
+    missing : str or list of str
+        More words that mean "missing", in any column.
+    nominal, number : str or list of str
+        Columns to read as that kind. Labels of a column named in `nominal` keep their case.
+    model : fitted estimator, optional
+        Read the model's columns as the kinds that it was fitted on, and do not guess them.
+    verbatim : bool
+        Change no value: labels stay as written, and a column with units or stray words stays text.
+    """
+    options = ReadOptions(
+        encoding, separator, decimal, header_row, sheet, day_first,
+        _words(missing), _words(nominal), _words(number),
+    )  # fmt: skip
+    source = Source.open(Path(path), options, model._needed().names if model else ())
+    frame = source.frame(model=model, verbatim=verbatim)
+    frame.attrs["notes"] = source.remarks.notes + source.remarks.warnings
+    for warning in source.remarks.warnings:
+        warnings.warn(f"{source.path.name}: {warning}", PaystreakWarning, stacklevel=2)
+    return frame
+
+
+def _words(words: str | Iterable[str]) -> tuple[str, ...]:
+    return (words,) if isinstance(words, str) else tuple(map(str, words))
+
+
+def file_format(path: Path) -> str:
+    """The suffix that says what a file holds, in lower case and past any ``.gz``."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file whose table has been found, so that its columns can be named before they are typed."""
+
+    path: Path
+    options: ReadOptions
+    raw: RawTable
+
+    @classmethod
+    def open(cls, path: Path, options: ReadOptions, expected: Sequence[str] = ()) -> "Source":
+        """Find the table. `expected` column names help to pick the sheet and the header row."""
+        with _naming(path), _progress.task(f"Reading {path.name}"):
+            return cls(path, options, _raw_table(path, options, expected))
+
+    @property
+    def remarks(self) -> Remarks:
+        return self.raw.remarks
+
+    def column(self, name: str, option: str) -> str:
+        """The file's own spelling of the column that a user named with `option`."""
+        return find_column(name, self.raw.columns, option, self.path.name)
+
+    def frame(
+        self,
+        *,
+        model: "Estimator | None" = None,
+        as_written: Sequence[str] = (),
+        only: Collection[str] | None = None,
+        verbatim: bool = False,
+    ) -> pd.DataFrame:
+        """Type the columns. Those in `as_written`, such as IDs, stay text."""
+        options = replace(self.options, nominal=(*self.options.nominal, *as_written))
+        schema, habits = (model._needed(), model._habits) if model else (None, None)
+        with _naming(self.path):
+            return typed_frame(self.raw, options, schema, habits, verbatim=verbatim, only=only)
+
+
+def _raw_table(path: Path, options: ReadOptions, expected: Sequence[str]) -> RawTable:
+    remarks, suffix = Remarks(), file_format(path)
+    if path.stat().st_size == 0:
+        raise PaystreakError("It is empty.")
+    if suffix in (".parquet", ".pq"):
+        return read_parquet(path, remarks)
+    if suffix in (".xlsx", ".xlsm", ".xls"):
+        return read_workbook(path, options, expected, remarks)
+    content = utf8_content(path, options.encoding, remarks)
+    if suffix == ".arff":
+        from paystreak.io._arff_read import read_arff  # Numba is slow to import
+
+        return read_arff(content, remarks)
+    return read_separated(content, options, expected, remarks)
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    """Begin any error with the name of the file."""
+    try:
+        yield
+    except OSError as error:
+        raise PaystreakError(f"Cannot read {path}: {error.strerror or error}.") from error
+    except PaystreakError as error:
+        raise PaystreakError(f"Cannot read {path}. {error}") from None

@@ -1,0 +1,152 @@
+"""Reading CSV and other separated text, every cell as text."""
+
+import csv
+import io
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+import pyarrow as pa
+from pyarrow import csv as arrow_csv
+
+from paystreak.core._errors import PaystreakError, counted
+from paystreak.io._body import trimmed
+from paystreak.io._header import HEAD_ROWS, find_header
+from paystreak.io._limits import MAX_CELL_LENGTH, check_cell_length, check_columns
+from paystreak.io._options import ReadOptions
+from paystreak.io._raw import RawTable, Remarks, Text
+
+_SEPARATORS = ",;\t|"
+_CELLS_PER_BATCH = 1_000_000
+
+
+def read_separated(
+    content: bytes, options: ReadOptions, expected: Sequence[str], remarks: Remarks
+) -> RawTable:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_LENGTH))
+    n_head = HEAD_ROWS + (options.header_row or 0)
+    lines = list(islice(_lines(content), n_head))
+    separator = options.separator or _find_separator(lines)
+    remarks.settings["separator"] = separator
+    check_columns(max((line.count(separator) + 1 for line in lines if '"' not in line), default=0))
+
+    spaced = separator != " " and any(f'{separator} "' in line for line in lines)
+    head = list(islice(_records(content, separator, spaced, strict=False), n_head))
+    header = find_header([cells for _, cells in head], options.header_row, expected, remarks)
+    rows = [cells for _, cells in head[header.first_row :] if any(map(str.strip, cells))]
+    width = len(header.names) or len(rows[0])
+    if rows and all(len(row) == len(rows[0]) for row in rows):
+        # Some programs end the header, or else every row, with one more separator.
+        longer = max([header.names, *rows], key=len)
+        spare = all(not row[-1].strip() for row in [header.names, *rows] if len(row) == len(longer))
+        if spare and abs(len(rows[0]) - width) == 1:
+            width = len(rows[0])
+    check_columns(width)
+
+    lines_above = head[header.first_row - 1][0] if header.first_row else 0
+    start = sum(len(line.encode()) for line in islice(_lines(content), lines_above))
+    table = None if spaced else _split_plain(content, start, separator, width)
+    if table is None:
+        records = _records(content, separator, spaced, strict=True, skip=lines_above)
+        table = _split_with_care(records, width)
+    return trimmed(header.names, [Text(cells) for cells in table.columns], remarks)
+
+
+def _lines(content: bytes) -> io.TextIOWrapper:
+    return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8", newline="")
+
+
+def _find_separator(lines: list[str]) -> str:
+    """The separator that cuts the most of these lines into the same number of cells.
+
+    Unlike `csv.Sniffer`, this is not thrown by title lines, and it prefers any other separator to
+    a comma that does no better, since that may be a decimal mark.
+    """
+
+    def merit(separator: str) -> tuple[int, bool, int]:
+        rows = csv.reader((line[:100_000] for line in lines), delimiter=separator)
+        try:
+            widths = Counter(len(row) for row in rows)
+        except csv.Error:
+            return 0, False, 0
+        count, width = max(((n, width) for width, n in widths.items() if width > 1), default=(0, 0))
+        return (count, separator != ",", width) if count > widths[1] / 2 else (0, False, 0)
+
+    return max(_SEPARATORS, key=merit)
+
+
+def _records(
+    content: bytes, separator: str, spaced: bool, *, strict: bool, skip: int = 0
+) -> Iterator[tuple[int, list[str]]]:
+    """Each record's cells, with the number of the line that it ends on."""
+    lines = islice(_lines(content), skip, None)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=spaced, strict=strict)
+    done = skip
+    try:
+        for cells in reader:
+            done = skip + reader.line_num
+            yield done, cells
+    except csv.Error as error:
+        if "field limit" in str(error):
+            check_cell_length(MAX_CELL_LENGTH + 1, f"line {done + 1:,} (is a quote left open?)")
+        raise PaystreakError(
+            f"Line {done + 1:,} opens a quote that is not closed at the end of its cell. Close it, "
+            'and write a quote inside a quoted cell as "".'
+        ) from None
+
+
+def _split_plain(content: bytes, start: int, separator: str, width: int) -> pa.Table | None:
+    """Split quickly, provided that every line is one record of the right width."""
+    names = [str(j) for j in range(width)]
+    try:
+        table = arrow_csv.read_csv(
+            pa.py_buffer(content)[start:],
+            arrow_csv.ReadOptions(column_names=names, block_size=2**24),
+            arrow_csv.ParseOptions(delimiter=separator),
+            arrow_csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()),
+                null_values=[""],
+                strings_can_be_null=True,
+                check_utf8=False,
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    # Arrow lets an open quote swallow the lines after it, and passes over empty lines in silence.
+    end = len(content)
+    while end > start and content[end - 1] in b"\r\n":
+        end -= 1
+    n_lines = content.count(b"\n", start, end) + 1
+    last_line = content[content.rfind(b"\n", 0, end) + 1 : end]
+    return table if table.num_rows == n_lines and last_line.count(b'"') % 2 == 0 else None
+
+
+def _split_with_care(records: Iterator[tuple[int, list[str]]], width: int) -> pa.Table:
+    """Split record by record, so that a fault can be named by its line."""
+
+    def rows() -> Iterator[list[str]]:
+        previous = None
+        for line, cells in records:
+            if len(cells) == width:
+                yield cells
+            elif "".join(cells).strip() in ("", "```", "\x1a"):
+                yield [""] * width
+            else:
+                raise PaystreakError(
+                    f"Line {line if previous is None else previous + 1:,} has "
+                    f"{counted(len(cells), 'cell')}, and the header has {width:,}. Mend that line "
+                    "(a cell that holds the separator needs quotes), or check --separator and "
+                    "--header-row."
+                )
+            previous = line
+
+    source, pieces = rows(), []
+    while batch := list(islice(source, 1 + _CELLS_PER_BATCH // width)):
+        pieces.append(
+            [
+                pa.array([c or None for c in cells], pa.string())
+                for cells in zip(*batch, strict=True)
+            ]
+        )
+    columns = [pa.chunked_array([piece[j] for piece in pieces], pa.string()) for j in range(width)]
+    return pa.table(columns, names=[str(j) for j in range(width)])

@@ -1,0 +1,54 @@
+"""A text file's content, unpacked and as UTF-8."""
+
+import gzip
+import zlib
+from pathlib import Path
+
+import charset_normalizer
+
+from paystreak.core._errors import PaystreakError
+from paystreak.io._limits import FREE_UNPACKED_BYTES, check_unpacked
+from paystreak.io._raw import Remarks
+
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030"]
+
+
+def utf8_content(path: Path, encoding: str | None, remarks: Remarks) -> bytes:
+    content = _unpacked(path) if path.suffix.lower() == ".gz" else path.read_bytes()
+    if encoding is None:
+        best = charset_normalizer.from_bytes(
+            content, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+        ).best()
+        if best is None:
+            raise PaystreakError(
+                "It is not text in UTF-8, UTF-16, Windows-1252 or GB18030. If it is text, name "
+                "its encoding with --encoding."
+            )
+        encoding, text = best.encoding, str(best)
+        if encoding != "utf_8":
+            remarks.notes.append(f"Read as {encoding} text; --encoding names another.")
+    else:
+        try:
+            text = content.decode(encoding)
+        except (UnicodeError, LookupError) as error:
+            raise PaystreakError(
+                f"It is not {encoding} text ({error}). Check --encoding."
+            ) from None
+    remarks.settings["encoding"] = encoding
+    del content
+    return text.removeprefix("\ufeff").encode(errors="replace")
+
+
+def _unpacked(path: Path) -> bytes:
+    try:
+        with gzip.open(path) as file:
+            content = file.read(FREE_UNPACKED_BYTES)
+            if len(content) < FREE_UNPACKED_BYTES:
+                return content
+            # Measure the rest before holding any of it.
+            while file.read(2**24):
+                check_unpacked(file.tell(), path.stat().st_size)
+            file.seek(0)
+            return file.read()
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise PaystreakError(f"It is not a whole gzip file ({error}).") from None

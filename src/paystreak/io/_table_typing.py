@@ -1,0 +1,148 @@
+"""Typing a whole table: each column's kind, and the conventions that its columns share."""
+
+from collections.abc import Collection
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from paystreak.core._errors import PaystreakError
+from paystreak.core._frames import find_column
+from paystreak.core._habits import Habits
+from paystreak.core._labels import label_text, match, name_key
+from paystreak.core._schema import Kind, Schema, factorize, kind_of
+from paystreak.core._threads import thread_map
+from paystreak.io._column_typing import Request, Typed, type_column
+from paystreak.io._options import ReadOptions
+from paystreak.io._raw import RawTable, Remarks, Text
+
+_REMEDIES = {
+    "decimal": "Say which mark is the decimal one, with --decimal . or --decimal ,",
+    "day_first": "Say which comes first, with --day-first or --month-first.",
+}
+_MEANINGS = {
+    ".": "a decimal point",
+    ",": "a decimal comma",
+    True: "the day first",
+    False: "the month first",
+}
+
+
+def typed_frame(
+    raw: RawTable,
+    options: ReadOptions,
+    schema: Schema | None = None,
+    habits: Habits | None = None,
+    *,
+    verbatim: bool = False,
+    only: Collection[str] | None = None,
+) -> pd.DataFrame:
+    """The table as a DataFrame, with what was guessed added to ``raw.remarks``.
+
+    Columns of `schema` get the kind that it records. If `only` is given, columns that are in
+    neither it nor the schema are left out, and nothing in them can cause an error.
+    """
+    habits = habits or Habits()
+    missing = tuple(dict.fromkeys(word.strip() for word in options.missing + habits.missing))
+    if missing:
+        raw.remarks.settings["missing"] = list(missing)
+    kinds = _kinds(list(raw.columns), options, schema)
+
+    def work(name: str) -> Typed:
+        request = Request(
+            name, kinds.get(name), options.decimal, options.day_first, missing, verbatim
+        )
+        column = raw.columns[name]
+        if isinstance(column, pd.Series):
+            return _given(column, request, by_user=schema is None or name not in schema.names)
+        try:
+            return type_column(column, request)
+        except PaystreakError:
+            if only is None or name in kinds or name in only:
+                raise
+            return Typed({})
+
+    # Even the columns that are left out may show which conventions the file follows.
+    typed = dict(zip(raw.columns, thread_map(work, raw.columns), strict=True))
+    wanted = [name for name in typed if only is None or name in only or name in kinds]
+    for name in wanted:
+        raw.remarks.notes += typed[name].notes
+        raw.remarks.warnings += typed[name].warnings
+    chosen = {
+        setting: _settle(setting, typed, wanted, habits, raw.remarks) for setting in _REMEDIES
+    }
+    columns = {}
+    for name in wanted:
+        readings = typed[name].readings
+        key = chosen[typed[name].setting] if len(readings) > 1 else next(iter(readings))
+        columns[name] = readings[key]
+    frame = pd.DataFrame(columns, copy=False)
+    frame.attrs = raw.attrs | {"read_settings": raw.remarks.settings}
+    return frame
+
+
+def _kinds(names: list[str], options: ReadOptions, schema: Schema | None) -> dict[str, Kind]:
+    kinds: dict[str, Kind] = {}
+    for name in options.nominal:
+        kinds[find_column(name, names, "--nominal", "the file")] = "nominal"
+    for name in options.number:
+        kinds[find_column(name, names, "--number", "the file")] = "number"
+    if schema is not None:
+        for column, j in zip(schema.columns, match(schema.names, names, name_key), strict=True):
+            if j >= 0:
+                kinds[names[j]] = column.kind
+    return kinds
+
+
+def _given(series: pd.Series, request: Request, by_user: bool) -> Typed:
+    """A column whose type the file gave, changed only if another kind is asked for."""
+    if request.missing and kind_of(series) != "date":
+        words = [
+            value for value in series.dropna().unique() if label_text(value) in request.missing
+        ]
+        is_category = isinstance(series.dtype, pd.CategoricalDtype)
+        series = (
+            series.cat.remove_categories(words) if is_category else series.mask(series.isin(words))
+        )
+    # A model matches numbers to its levels itself, and allows for lost leading zeros.
+    if request.kind in (None, kind_of(series)) or (request.kind == "nominal" and not by_user):
+        return Typed({None: series})
+    codes, values = factorize(series)
+    texts = pa.array([label_text(value) for value in values], pa.string())
+    cells = pa.chunked_array([texts.take(pa.array(codes, mask=codes < 0))])
+    stored = tuple(texts.to_pylist()) if kind_of(series) == "number" else ()
+    return type_column(Text(cells, stored), request)
+
+
+def _settle(
+    setting: str, typed: dict[str, Typed], wanted: list[str], habits: Habits, remarks: Remarks
+) -> Any:
+    """The value of `setting` for the columns that read both ways, from the best evidence."""
+    columns = {name: column for name, column in typed.items() if column.setting == setting}
+    proved = {key for c in columns.values() if len(c.readings) == 1 for key in c.readings} - {None}
+    open_ = [name for name in wanted if name in columns and len(columns[name].readings) > 1]
+    separator = remarks.settings.get("separator")
+    habit = getattr(habits, setting) if separator == habits.separator else None
+    if len(proved) == 1:
+        (value,), reason = proved, "as other columns show"
+    elif not open_:
+        return None
+    elif not proved and habit is not None:
+        value, reason = habit, "as in the training file"
+    elif not proved and setting == "decimal" and separator == ",":
+        value, reason = ".", "as is usual between commas"
+    else:
+        name = open_[0]
+        first, second = (_MEANINGS[key] for key in columns[name].readings)
+        raise PaystreakError(
+            f"In column {name!r}, {columns[name].example!r} is ambiguous: it could be written "
+            f"with {first} or with {second}. {_REMEDIES[setting]}"
+        )
+    remarks.settings[setting] = value
+    doubtful = [n for n in open_ if value != "." or "," in columns[n].example or separator != ","]
+    if doubtful:
+        remarks.notes.append(
+            f"Read {columns[doubtful[0]].example!r} in column {doubtful[0]!r}, and the like, with "
+            f"{_MEANINGS[value]}, {reason}."
+        )
+    return value

@@ -1,0 +1,71 @@
+"""Writing a table as an Excel workbook in which text stays text."""
+
+import math
+from datetime import date, datetime
+from pathlib import Path
+
+import pandas as pd
+import xlsxwriter
+from xlsxwriter.exceptions import FileCreateError
+
+from paystreak.core._errors import PaystreakError
+from paystreak.core._labels import label_text
+from paystreak.core._schema import kind_of
+
+_MOST_ROWS, _MOST_COLUMNS, _LONGEST_CELL = 1_048_575, 16_384, 32_767
+_FIRST_DATE = datetime(1900, 3, 1)
+
+
+def write_workbook(frame: pd.DataFrame, path: Path) -> None:
+    if len(frame) > _MOST_ROWS or frame.shape[1] > _MOST_COLUMNS:
+        raise PaystreakError(
+            f"A sheet holds at most {_MOST_ROWS:,} rows and {_MOST_COLUMNS:,} columns, and this "
+            f"table has {len(frame):,} and {frame.shape[1]:,}. Write CSV or Parquet."
+        )
+    columns = [_cells(series) for _, series in frame.items()]
+    try:
+        with xlsxwriter.Workbook(path, {"constant_memory": True}) as book:
+            book.set_properties({"created": datetime(2000, 1, 1)})  # same table, same bytes
+            sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
+            day = book.add_format({"num_format": "yyyy-mm-dd"})
+            moment = book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
+            sheet.freeze_panes(1, 0)
+            for j, (name, cells) in enumerate(zip(frame.columns, columns, strict=True)):
+                longest = max(len(str(cell)) for cell in [name, *cells[:100]])
+                sheet.set_column(j, j, min(longest + 2, 50))
+                sheet.write_string(0, j, name, bold)
+            for i, row in enumerate(zip(*columns, strict=True), start=1):
+                for j, cell in enumerate(row):
+                    if isinstance(cell, str):
+                        sheet.write_string(i, j, cell)
+                    elif isinstance(cell, datetime):
+                        midnight = cell.time() == datetime.min.time()
+                        sheet.write_datetime(i, j, cell, day if midnight else moment)
+                    elif cell is not None:
+                        sheet.write_number(i, j, cell)
+    except FileCreateError as error:
+        raise OSError(str(error)) from error
+
+
+def _cells(series: pd.Series) -> list[object]:
+    """A column's cells. Whatever Excel would change, such as an 18-digit number, becomes text."""
+    kind = kind_of(series)
+    if kind == "date":
+        series = pd.to_datetime(series, utc=True).dt.tz_localize(None)
+
+    def cell(value: object) -> object:
+        if kind == "date" and isinstance(value, date) and value >= _FIRST_DATE:
+            return value
+        exact = isinstance(value, int) and abs(value) < 10**15
+        if kind == "number" and (exact or (isinstance(value, float) and math.isfinite(value))):
+            return value
+        text = label_text(value)
+        if len(text) > _LONGEST_CELL:
+            raise PaystreakError(
+                f"A cell in column {series.name!r} is longer than Excel's limit of "
+                f"{_LONGEST_CELL:,} characters. Write CSV or Parquet."
+            )
+        return text
+
+    pairs = zip(series.tolist(), series.isna().tolist(), strict=True)
+    return [None if is_missing else cell(value) for value, is_missing in pairs]

@@ -1,0 +1,88 @@
+"""What the tests use from outside the project: Weka, its recorded results, and Chromium.
+
+Tests that need Debian's packages skip without them, except in CI, where they fail. Tests that need
+the `shared` folder beside the checkout always skip without it.
+"""
+
+import functools
+import json
+import os
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import paystreak
+from paystreak.preprocess import MDLDiscretizer
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+WEKA_JAR = Path("/usr/share/java/weka.jar")
+WEKA_EXAMPLES = Path("/usr/share/doc/weka/examples")
+
+
+def _need(present, package):
+    if not present:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs Debian's {package} package")
+
+
+def weka_examples():
+    _need(WEKA_EXAMPLES.is_dir(), "weka")
+    return WEKA_EXAMPLES
+
+
+def weka_command():
+    _need(WEKA_JAR.is_file() and shutil.which("java"), "weka")
+    return ["java", "-Dfile.encoding=UTF-8", "-Duser.timezone=UTC", "-cp", str(WEKA_JAR)]
+
+
+def chromium():
+    _need(shutil.which("chromium"), "chromium")
+    return shutil.which("chromium")
+
+
+def shared(name):
+    if not (SHARED / name).exists():
+        pytest.skip("needs the shared folder beside the checkout")
+    return SHARED / name
+
+
+def reference_cases(algorithm, keep=lambda case: True):
+    """Parametrize a test's `case` over Weka's recorded results."""
+    path = SHARED / "weka" / "reference" / f"{algorithm}.json"
+    cases = json.loads(path.read_text("utf-8"))["cases"] if path.exists() else []
+    return pytest.mark.parametrize("case", [pytest.param(c, id=c["id"]) for c in cases if keep(c)])
+
+
+@functools.cache
+def example(name):
+    return paystreak.read(weka_examples() / name)
+
+
+def case_data(case):
+    """A reference case's columns and class, after its preprocessing steps."""
+    frame = example(case["dataset"])
+    X, y = frame.iloc[:, :-1], frame.iloc[:, -1]
+    for step in case["preprocess"]:
+        if step == "mask":
+            rows, columns = np.indices(X.shape)
+            X = X.mask((7 * rows + 3 * columns) % 11 == 0)
+        else:
+            assert step.endswith(".supervised.attribute.Discretize -R first-last -E")
+            X = MDLDiscretizer("better_encoding").fit_transform(X, y)
+    return X, y
+
+
+def assert_classifies_like_weka(model, case):
+    X, y = case_data(case)
+    third = np.arange(len(X)) % 3 == 0
+    first = ~third if case.get("train_rows") == "i%3!=0" else np.ones(len(X), bool)
+    model.fit(X[first], y[first])
+    if "update_rows" in case:
+        model.partial_fit(X[third], y[third])
+    # Weka also gives some probability to a declared class that has no rows.
+    expected = np.array(case["outputs"]["distributions"])
+    expected = expected[:, y.cat.categories.get_indexer(model.classes_)]
+    expected /= expected.sum(axis=1, keepdims=True)
+    np.testing.assert_allclose(model.predict_proba(X)[: len(expected)], expected, atol=1e-9)
+    assert (model.predict(X) == y).sum() == case["outputs"]["correct"]

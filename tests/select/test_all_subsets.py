@@ -1,0 +1,126 @@
+import numpy as np
+import pandas as pd
+import pytest
+from made_up import nominal_table
+from sklearn import metrics
+
+from paystreak import PaystreakError
+from paystreak.bayes import AODE
+from paystreak.core._schema import Table
+from paystreak.core._target import encode_target
+from paystreak.select import score_subsets
+from paystreak.select._validation import Validation
+
+SCORINGS = ["accuracy", "neg_log_loss", "roc_auc"]
+
+
+def by_refitting(X, y, folds, weights, mask):
+    """Each scoring of one subset, from an AODE fitted on each fold."""
+    names = [name for j, name in enumerate(X) if mask >> j & 1]
+    # A column that is always missing leaves AODE nothing but the prior.
+    subset = X[names] if names else pd.DataFrame({"blank": np.full(len(X), np.nan)})
+    classes = sorted(set(y))
+    chances, predicted = np.zeros((len(X), len(classes))), np.empty(len(X), object)
+    for fold in set(folds):
+        test = folds == fold
+        model = AODE().fit(subset[~test], y[~test], weights[~test])
+        columns = [classes.index(label) for label in model.classes_]
+        chances[np.ix_(test, columns)] = model.predict_proba(subset[test])
+        predicted[test] = model.predict(subset[test])
+    y = y.astype(str)
+    scores = {
+        "accuracy": metrics.accuracy_score(y, predicted, sample_weight=weights),
+        "neg_log_loss": -metrics.log_loss(y, chances, sample_weight=weights),
+    }
+    if len(classes) == 2:
+        scores["roc_auc"] = metrics.roc_auc_score(y, chances[:, 1], sample_weight=weights)
+    return scores
+
+
+def assert_exact(X, y, folds, weights, masks):
+    expected = pd.DataFrame([by_refitting(X, y, folds, weights, mask) for mask in masks])
+    target = encode_target(y, weights, len(X))[0]
+    for scoring in expected:
+        at_once = score_subsets(X, y, folds, scoring, sample_weight=weights)
+        assert at_once.shape == (2 ** X.shape[1],)
+        np.testing.assert_allclose(at_once[masks], expected[scoring], atol=1e-9, err_msg=scoring)
+
+        validation = Validation(Table.of(X), target, scoring)
+        counted = validation.folds(folds)
+        subsets = [tuple(j for j in range(X.shape[1]) if mask >> j & 1) for mask in masks]
+        singly = [validation.score(counted, subset)[0] for subset in subsets]
+        np.testing.assert_allclose(singly, expected[scoring], atol=1e-9, err_msg=scoring)
+
+
+@pytest.mark.parametrize("n_classes", [2, 4])
+@pytest.mark.parametrize("weighting", ["equal", "few", "fractional"])
+def test_equals_refitting_with_gaps_and_unseen_parents(rng, n_classes, weighting):
+    X, y = nominal_table(rng, 70, [2, 40, 3, 1], n_classes, gaps=0.2)
+    weights = {
+        "equal": np.ones(70),
+        "few": rng.choice([1.0, 3.0], 70),
+        "fractional": rng.uniform(0.1, 1.5, 70),
+    }[weighting]
+    assert_exact(X, y, np.arange(70) % 3, weights, list(range(16)))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_ties_in_tiny_tables_go_to_the_class_declared_first(seed):
+    X, y = nominal_table(np.random.default_rng(seed), 12, [2, 2, 2])
+    y = y.cat.reorder_categories(["c1", "c0"])
+    assert_exact(X, y, np.arange(12) % 3, np.ones(12), list(range(8)))
+
+
+def test_classes_that_are_only_declared_or_all_in_one_fold(rng):
+    X, y = nominal_table(rng, 40, [3, 2])
+    y = y.cat.add_categories(["never", "once"])
+    assert_exact(X, y, np.arange(40) % 4, np.ones(40), list(range(4)))
+    y[5] = "once"
+    assert_exact(X, y, np.arange(40) % 4, np.ones(40), list(range(4)))
+
+
+@pytest.mark.parametrize("weight", [1, 1e22])
+def test_more_columns_than_one_product_holds(rng, weight):
+    X, y = nominal_table(rng, 60, [4] * 15, gaps=0.1)
+    masks = [1 << 14, 1 << 13 | 1, 2**15 - 1, *rng.integers(2**15, size=4)]
+    if weight == 1:
+        assert_exact(X, y, np.arange(60) % 2, np.ones(60), masks)
+    else:
+        scores = score_subsets(X, y, np.arange(60) % 2, "neg_log_loss", sample_weight=[weight] * 60)
+        assert np.isfinite(scores).all()
+
+
+def test_long_folds_do_not_underflow_the_running_product(rng):
+    X, y = nominal_table(rng, 6000, [3, 3])
+    assert_exact(X, y, np.arange(6000) % 2, np.ones(6000), [0, 3])
+
+
+@pytest.mark.parametrize("scoring", SCORINGS)
+def test_threads_change_nothing(rng, scoring):
+    X, y = nominal_table(rng, 5000, [3] * 6)
+    one, two = (score_subsets(X, y, np.arange(5000) % 5, scoring, n_jobs=n) for n in (1, 2))
+    assert np.array_equal(one, two)
+
+
+def test_text_and_whole_numbers_take_their_levels_from_all_of_x(rng):
+    X, y = nominal_table(rng, 50, [20, 3])
+    X = X.apply(lambda column: column.cat.remove_unused_categories())
+    folds = np.arange(50) % 5
+    expected = score_subsets(X, y, folds, "neg_log_loss")
+    for other in (X.astype(str), X.apply(lambda column: column.cat.codes).to_numpy()):
+        np.testing.assert_allclose(score_subsets(other, y, folds, "neg_log_loss"), expected)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"X": [[0.5], [1.0], [2.0]]}, "needs nominal columns"),
+        ({"X": np.zeros((3, 25))}, "at most 24 columns"),
+        ({"folds": [0, 0, 0]}, "at least two"),
+        ({"scoring": "roc_auc"}, "exactly two classes"),
+        ({"scoring": "log_loss"}, "Did you mean 'neg_log_loss'"),
+    ],
+)
+def test_mistakes(change, message):
+    with pytest.raises(PaystreakError, match=message):
+        score_subsets(**{"X": [["a"], ["b"], ["a"]], "y": [0, 1, 2], "folds": [0, 1, 0]} | change)
