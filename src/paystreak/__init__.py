@@ -11,11 +11,21 @@ if TYPE_CHECKING:
     from paystreak.core._errors import PaystreakError, PaystreakWarning
     from paystreak.core._model_file import load, save
     from paystreak.io import read, write
-    from paystreak.ranking import Ranker
+    from paystreak.ranking import Campaign, Ranker
 
-__all__ = ["PaystreakError", "PaystreakWarning", "Ranker", "load", "read", "save", "write"]
+__all__ = [
+    "Campaign",
+    "PaystreakError",
+    "PaystreakWarning",
+    "Ranker",
+    "load",
+    "read",
+    "save",
+    "write",
+]
 
 _HOMES = {
+    "Campaign": "ranking",
     "PaystreakError": "core._errors",
     "PaystreakWarning": "core._errors",
     "Ranker": "ranking",

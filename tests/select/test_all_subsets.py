@@ -8,6 +8,7 @@ from paystreak import PaystreakError
 from paystreak.bayes import AODE
 from paystreak.core._schema import Table
 from paystreak.core._target import encode_target
+from paystreak.evaluate._folds import Plan
 from paystreak.select import score_subsets
 from paystreak.select._validation import Validation
 
@@ -46,7 +47,7 @@ def assert_exact(X, y, folds, weights, masks):
         np.testing.assert_allclose(at_once[masks], expected[scoring], atol=1e-9, err_msg=scoring)
 
         validation = Validation(Table.of(X), target, scoring)
-        counted = validation.folds(folds)
+        counted = validation.folds(Plan.of_folds(folds))
         subsets = [tuple(j for j in range(X.shape[1]) if mask >> j & 1) for mask in masks]
         singly = [validation.score(counted, subset)[0] for subset in subsets]
         np.testing.assert_allclose(singly, expected[scoring], atol=1e-9, err_msg=scoring)

@@ -15,6 +15,8 @@ ESTIMATORS = {
     "NaiveBayes": "paystreak.bayes",
     "Ranker": "paystreak.ranking",
     "SubsetSearch": "paystreak.select",
+    "WeightedAODE": "paystreak.bayes",
+    "WeightedNaiveBayes": "paystreak.bayes",
 }
 
 

@@ -1,14 +1,22 @@
 """Writing files whole or not at all."""
 
+import itertools
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from paystreak.core._errors import PaystreakError
 
 PathLike = str | os.PathLike[str]
+
+
+def check_not_inputs(outputs: Iterable[Path], inputs: Iterable[Path | None]) -> None:
+    """Refuse to write over a file that is being read."""
+    for output, source in itertools.product(outputs, inputs):
+        if source is not None and output.exists() and source.exists() and output.samefile(source):
+            raise PaystreakError(f"{output} is also an input, and would be lost. Write elsewhere.")
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """The boundary: whatever table a caller hands over becomes a pandas DataFrame, once."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import numpy as np
@@ -63,10 +63,16 @@ def as_series(values: Any, role: str, length: int | None = None) -> pd.Series:
     return series
 
 
-def find_column(name: str, columns: Iterable[str], role: str, place: str = "the table") -> str:
-    """The column that a user means by `name`; case and word separators may differ."""
+def optional_column(name: str | None, columns: Iterable[str]) -> str | None:
+    """The column that a user means by `name`, if any; case and word separators may differ."""
     known = list(columns)
-    position = match([name], known, name_key)[0]
-    if position < 0:
-        raise PaystreakError(f"{role}: {place} has no column {name!r}. {suggestion(name, known)}")
-    return known[position]
+    position = -1 if name is None else match([name], known, name_key)[0]
+    return known[position] if position >= 0 else None
+
+
+def find_column(name: str, columns: Collection[str], role: str, place: str = "the table") -> str:
+    """The same for a column that must be there. `role` is the option that named it."""
+    found = optional_column(name, columns)
+    if found is None:
+        raise PaystreakError(f"{role}: {place} has no column {name!r}. {suggestion(name, columns)}")
+    return found

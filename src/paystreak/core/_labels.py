@@ -13,7 +13,7 @@ _WHOLE_WITH_POINT = re.compile(r"(-?\d+)[.,]0+")
 
 def label_text(value: object) -> str:
     """The text of a label. A whole number reads the same whether stored as 1 or as 1.0."""
-    if isinstance(value, float | np.floating) and abs(value) < 1e16 and value == int(value):
+    if isinstance(value, float | np.floating) and abs(value) < 1e15 and value == int(value):
         return str(int(value))
     if isinstance(value, datetime):
         return value.isoformat(" ").removesuffix(" 00:00:00")

@@ -69,10 +69,12 @@ class Column:
         values = factorize(series)[1] if kind == "nominal" else []
         return cls(str(series.name), kind, tuple(dict.fromkeys(map(label_text, values))))
 
-    def encode(self, series: pd.Series) -> Array:
+    def encode(self, series: pd.Series, unseen: int = -1) -> Array:
+        """The coded values. A level that this column does not know gets the code `unseen`."""
         if self.kind == "nominal":
             codes, values = factorize(series)
             positions = match_labels(values, self.levels)
+            positions[positions < 0] = unseen
             unchanged = np.array_equal(positions, np.arange(len(values)))
             return codes if unchanged else recode(codes, positions)
         try:

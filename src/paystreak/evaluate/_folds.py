@@ -1,5 +1,8 @@
 """Dealing rows into folds."""
 
+from __future__ import annotations
+
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -7,7 +10,70 @@ from sklearn.utils import check_random_state
 
 from paystreak.core._errors import PaystreakError, check_number, counted
 from paystreak.core._frames import as_series
-from paystreak.core._schema import Array, factorize
+from paystreak.core._schema import Array, Rows, factorize
+
+_PARTS_PER_SPAN = 3
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Which rows may be learnt from in order to score which.
+
+    Each row lies in one stratum. ``sources[s, t]`` says that a model of stratum s may see stratum t.
+    """
+
+    strata: Array
+    sources: Array
+
+    @classmethod
+    def of_folds(cls, folds: Array) -> Plan:
+        """Ordinary cross-validation: each fold is scored from all the others."""
+        return cls(folds, ~np.eye(folds.max() + 1, dtype=bool))
+
+    def train(self, stratum: int) -> Array:
+        return np.flatnonzero(self.sources[stratum][self.strata])
+
+    def test(self, stratum: int) -> Array:
+        return np.flatnonzero(self.strata == stratum)
+
+
+@dataclass(frozen=True)
+class Structure:
+    """What ties rows together: each one's group code and time, where there are such."""
+
+    groups: Array | None = None
+    time: Array | None = None
+
+    def take(self, rows: Rows) -> Structure:
+        return Structure(*(None if x is None else x[rows] for x in (self.groups, self.time)))
+
+    def plan(
+        self, classes: Array, n_folds: int, random: np.random.RandomState, warm_up: int = 1
+    ) -> Plan:
+        """Folds that keep each group whole, and that are scored only from earlier rows.
+
+        By time, the rows are cut into ``warm_up + n_folds`` equal spans, and the first `warm_up`
+        are only learnt from. Rows that all have one and the same time are dealt as usual.
+        """
+        if self.time is None or np.ptp(self.time) == 0:
+            return Plan.of_folds(self._deal(classes, n_folds, random))
+        # With groups too, each span is parted by group, and scored from other groups' past.
+        n_parts = 1 if self.groups is None else _PARTS_PER_SPAN
+        n_spans = n_folds if self.groups is None else min(n_folds, _PARTS_PER_SPAN)
+        edges = (warm_up + n_folds * np.arange(n_spans) / n_spans) / (warm_up + n_folds)
+        earlier = self.time[self.time < self.time.max()].max()
+        cuts = np.unique(np.minimum(np.quantile(self.time, edges, method="lower"), earlier))
+        strata = np.searchsorted(cuts, self.time) * n_parts + self._deal(classes, n_parts, random)
+        span, part = np.divmod(np.arange((len(cuts) + 1) * n_parts), n_parts)
+        return Plan(strata, (span[:, None] > span) & ((part[:, None] != part) | (n_parts == 1)))
+
+    def _deal(self, classes: Array, n_folds: int, random: np.random.RandomState) -> Array:
+        if self.groups is None:
+            return deal(classes, n_folds, random)
+        # Lining the groups up by their classes and size spreads both about evenly.
+        members = np.unique(self.groups, return_inverse=True)[1]
+        order = np.bincount(members, classes) * (len(members) + 1) + np.bincount(members)
+        return deal(-order, n_folds, random)[members]
 
 
 def stratified_folds(y: Any, n_folds: int = 10, random_state: Any = None) -> Array:

@@ -140,8 +140,8 @@ def _values(attribute: Attribute, tokens: Tokens, places: Array) -> Array:
         values = np.full(len(places), 0 if attribute.levels else -1, np.int32)
         values[known], values[gaps] = found.to_numpy(), -1
     elif attribute.type == "string":
-        values = np.full(len(places), _OMITTED, object)
-        values[known], values[gaps] = texts.to_numpy(zero_copy_only=False), None
+        values = np.full(len(places), None)  # for an omitted string Weka has only a placeholder
+        values[known] = texts.to_numpy(zero_copy_only=False)
     elif attribute.type == "date":
         written = texts.to_pandas()
         if "%z" in attribute.date_format:
@@ -166,7 +166,5 @@ def _series(attribute: Attribute, values: Array) -> pd.Series:
     if attribute.type == "nominal":
         return pd.Series(pd.Categorical.from_codes(values, pd.Index(attribute.levels, dtype="str")))
     if attribute.type == "string":
-        # Weka codes strings in the order met, so the one coded 0 is the first in the file.
-        values[values == _OMITTED] = next((v for v in values if isinstance(v, str)), None)
         return pd.Series(values, dtype="str").astype("category")
     return pd.Series(values)

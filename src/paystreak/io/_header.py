@@ -116,7 +116,7 @@ def _word_rows(rows: list[list[str]], header: int) -> list[int]:
         words = sum(cell.lower() not in MISSING_NUMBERS for cell in cells)
         others = [(j, cell) for j, cell in enumerate(row) if cell and j not in figures]
         is_a_level = any(cell == _cell(other, j) for j, cell in others for other in later)
-        bare = not others and any(cell not in ("", "?") for cell in cells)
+        bare = not others and len(row) > len(figures) and (words or "-" in cells)
         if any(map(is_figure, cells)) or is_a_level or not (words >= 2 or bare):
             break
         found.append(i)

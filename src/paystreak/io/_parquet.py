@@ -37,7 +37,8 @@ def _column(name: str, cells: pa.ChunkedArray) -> Text | pd.Series:
     if types.is_date(kind):
         return cells.cast(pa.timestamp("us")).to_pandas()
     if types.is_integer(kind) and cells.null_count:
-        return cells.to_pandas(integer_object_nulls=True).convert_dtypes()
+        nullable = pd.UInt64Dtype() if kind == pa.uint64() else pd.Int64Dtype()
+        return pd.Series(cells.to_pandas(integer_object_nulls=True), dtype=nullable)
     if types.is_boolean(kind) or types.is_null(kind):
         return cells.to_pandas().astype("category" if types.is_boolean(kind) else "float64")
     numeric = types.is_integer(kind) or types.is_floating(kind) or types.is_duration(kind)

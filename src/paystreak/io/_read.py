@@ -12,7 +12,9 @@ import pandas as pd
 from paystreak.core import _progress
 from paystreak.core._errors import PaystreakError, PaystreakWarning
 from paystreak.core._files import PathLike
-from paystreak.core._frames import find_column
+from paystreak.core._frames import find_column, optional_column
+from paystreak.core._habits import Habits
+from paystreak.core._schema import Schema
 from paystreak.io._options import ReadOptions
 from paystreak.io._parquet import read_parquet
 from paystreak.io._raw import RawTable, Remarks
@@ -71,8 +73,12 @@ def read(
         encoding, separator, decimal, header_row, sheet, day_first,
         _words(missing), _words(nominal), _words(number),
     )  # fmt: skip
-    source = Source.open(Path(path), options, model._needed().names if model else ())
-    frame = source.frame(model=model, verbatim=verbatim)
+    schema, habits = (None, None) if model is None else (model._needed(), model._habits)
+    source = Source.open(Path(path), options, schema.names if schema else ())
+    id_column = source.find(getattr(model, "id_column", None))
+    frame = source.frame(
+        schema, habits, as_written=[id_column] if id_column else [], verbatim=verbatim
+    )
     frame.attrs["notes"] = source.remarks.notes + source.remarks.warnings
     for warning in source.remarks.warnings:
         warnings.warn(f"{source.path.name}: {warning}", PaystreakWarning, stacklevel=2)
@@ -110,17 +116,21 @@ class Source:
         """The file's own spelling of the column that a user named with `option`."""
         return find_column(name, self.raw.columns, option, self.path.name)
 
+    def find(self, name: str | None) -> str | None:
+        """The same for a column that the file need not have."""
+        return optional_column(name, self.raw.columns)
+
     def frame(
         self,
+        schema: Schema | None = None,
+        habits: Habits | None = None,
         *,
-        model: "Estimator | None" = None,
         as_written: Sequence[str] = (),
         only: Collection[str] | None = None,
         verbatim: bool = False,
     ) -> pd.DataFrame:
-        """Type the columns. Those in `as_written`, such as IDs, stay text."""
+        """Type the columns, as `typed_frame` does. Those in `as_written`, such as IDs, stay text."""
         options = replace(self.options, nominal=(*self.options.nominal, *as_written))
-        schema, habits = (model._needed(), model._habits) if model else (None, None)
         with _naming(self.path):
             return typed_frame(self.raw, options, schema, habits, verbatim=verbatim, only=only)
 

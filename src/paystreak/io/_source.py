@@ -16,9 +16,11 @@ _ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030"]
 def utf8_content(path: Path, encoding: str | None, remarks: Remarks) -> bytes:
     content = _unpacked(path) if path.suffix.lower() == ".gz" else path.read_bytes()
     if encoding is None:
-        best = charset_normalizer.from_bytes(
-            content, cp_isolation=_ENCODINGS, preemptive_behaviour=False
-        ).best()
+        matches = charset_normalizer.from_bytes(
+            content, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False
+        )
+        # Bytes are not valid UTF-8 by chance, however like another language they may look.
+        best = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
         if best is None:
             raise PaystreakError(
                 "It is not text in UTF-8, UTF-16, Windows-1252 or GB18030. If it is text, name "

@@ -1,5 +1,6 @@
 """Writing a table in the format that a file's suffix names."""
 
+import csv
 import gzip
 import io
 from collections.abc import Iterator
@@ -7,13 +8,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
+import numpy as np
 import pandas as pd
 
 from paystreak.core._errors import PaystreakError
 from paystreak.core._files import PathLike, replacing
 from paystreak.core._frames import as_frame
 from paystreak.core._labels import label_text
-from paystreak.core._schema import Column
+from paystreak.core._schema import factorize
+from paystreak.core._threads import chunks
 from paystreak.io._arff_write import write_arff
 from paystreak.io._read import file_format
 from paystreak.io._workbook_write import write_workbook
@@ -71,14 +74,15 @@ def _text_file(path: Path) -> Iterator[TextIO]:
 
 
 def _write_separated(frame: pd.DataFrame, file: TextIO, separator: str) -> None:
-    texts = [*frame.columns, *(x for _, series in frame.items() for x in Column.of(series).levels)]
-    if not all(text.isascii() for text in texts):
+    columns = []
+    for _, series in frame.items():
+        codes, values = factorize(series)
+        columns.append((codes, np.array([*map(label_text, values), ""], dtype=object)))
+    if not all("".join(texts).isascii() for texts in [frame.columns, *(t for _, t in columns)]):
         file.write("\ufeff")  # without this mark, Excel reads UTF-8 as the local code page
-    frame = frame.copy(deep=False)
-    blank = frame.isna().all(axis="columns")
-    if frame.shape[1] and blank.any():
-        # A row of bare separators would be skipped when read, so one cell says "missing".
-        first = frame.iloc[:, 0].astype(object).map(label_text, na_action="ignore")
-        frame.isetitem(0, first.astype(object).mask(blank, "?"))
-    # Only with this line end does the csv module quote a cell that holds a lone carriage return.
-    frame.to_csv(file, sep=separator, index=False, lineterminator="\r\n", float_format=label_text)
+    writer = csv.writer(file, delimiter=separator)
+    writer.writerow(frame.columns)
+    for rows in chunks(len(frame), 10_000):
+        cells = zip(*(texts[codes[rows]] for codes, texts in columns), strict=True)
+        # A row of bare separators would be skipped when read, so its first cell says "missing".
+        writer.writerows(row if any(row) else ("?", *row[1:]) for row in cells)

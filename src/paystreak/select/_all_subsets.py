@@ -5,12 +5,14 @@ from typing import Any, get_args
 
 import numpy as np
 
+from paystreak.bayes._pairs import Factors
 from paystreak.core._base import training_frame
 from paystreak.core._errors import PaystreakError, check_choice, listing
 from paystreak.core._frames import as_series
 from paystreak.core._schema import Array, Table, factorize, kind_of
 from paystreak.core._target import encode_target
 from paystreak.core._threads import chunks, thread_map, using_threads
+from paystreak.evaluate._folds import Plan
 from paystreak.select import _subset_kernels as kernels
 from paystreak.select._validation import Fold, Scoring, Validation
 
@@ -78,7 +80,7 @@ def score_subsets(
         raise PaystreakError("folds must give every row a fold, and name at least two.")
     validation = Validation(table, target, scoring)
     with using_threads(n_jobs):
-        return score_all(validation, validation.folds(fold_of_row))
+        return score_all(validation, validation.folds(Plan.of_folds(fold_of_row)))
 
 
 def score_all(validation: Validation, folds: Sequence[Fold]) -> Array:
@@ -105,16 +107,32 @@ def score_all(validation: Validation, folds: Sequence[Fold]) -> Array:
     for batch in chunks(len(tasks), max(2, 2**25 >> d)):  # bounds the partial sums held at once
         for sums in thread_map(add_up, tasks[batch]):
             total += sums
-    return total / target.weights.sum()
+    return total / sum(fold.target.weights.sum() for fold in folds)
+
+
+def log_odds_of_all(model: Factors, codes: Array) -> Array:
+    """A two-class AODE's log-odds for each row of `codes` under every subset (rows, subsets)."""
+    d, factors = codes.shape[1], _gathered(model, codes)
+    n_free = min(d, _COLUMNS_PER_PRODUCT)
+    n_low = (n_free + 1) // 2
+    odds = np.empty((2 ** (d - n_free), len(codes), 2**n_free))
+    for fixed, out in enumerate(odds):
+        kernels.write_odds(factors, n_low, fixed, n_free - n_low, out)
+    return np.log(np.hstack(list(odds)))
+
+
+def _gathered(model: Factors, codes: Array) -> Array:
+    """Each row's factors, as the kernels take them."""
+    layout, d = model.layout, codes.shape[1]
+    out = np.empty((len(codes), len(model.cells), d + 1, d + 1))
+    naive = np.exp(model.log_naive)
+    kernels.gather(codes, layout.starts, layout.lines, model.is_parent, model.cells, naive, out)
+    return out
 
 
 def _factors(fold: Fold, rows: slice) -> Array:
-    """The factors of some of a fold's rows, as the kernels take them."""
-    model, codes = fold.factors, fold.codes[rows]
-    layout, d = model.layout, codes.shape[1]
-    out = np.empty((len(codes), len(fold.seen), d + 1, d + 1))
-    naive = np.exp(model.log_naive)
-    kernels.gather(codes, layout.starts, layout.lines, model.is_parent, model.cells, naive, out)
+    """The factors of some of a fold's rows, with no chance for a class that training lacked."""
+    out, d = _gathered(fold.factors, fold.codes[rows]), fold.codes.shape[1]
     out[:, ~fold.seen, :, d] = 0
     total = fold.target.weights.sum()
     if total > 1e9:

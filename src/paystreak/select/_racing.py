@@ -7,6 +7,7 @@ import numpy as np
 
 from paystreak.core._schema import Array
 from paystreak.core._threads import thread_map
+from paystreak.evaluate._folds import Plan
 from paystreak.evaluate._t_test import TTest, corrected_t_test
 from paystreak.select._validation import Subset, Validation
 
@@ -35,7 +36,7 @@ def race(
     validation: Validation,
     leaders: Sequence[Subset],
     rounds: Sequence[tuple[int, int]],
-    deal: Callable[[int], Array],
+    deal: Callable[[int], Plan],
     significance: float,
 ) -> Race:
     """Race `leaders`, given best first, through `rounds` of (how many enter, repeats).
@@ -67,7 +68,7 @@ def race(
 
     first, second = (np.array([within for _, within in results[subset]]) for subset in field[:2])
     differences = (first - second)[np.isfinite(first)]
-    if len(differences) < 2:
+    if len(differences) < 2 or first.shape[1] < 2:
         return Race(tuple(entries), None, field[0])
     test = corrected_t_test(differences, n_train=first.shape[1] - 1, n_test=1)
     winner = field[0] if test.p_value < significance else min(field[:2], key=len)
@@ -80,7 +81,7 @@ def best_first(scores: dict[Subset, float]) -> list[Subset]:
 
 
 def _repeat(
-    validation: Validation, field: Sequence[Subset], deal: Callable[[int], Array]
+    validation: Validation, field: Sequence[Subset], deal: Callable[[int], Plan]
 ) -> Callable[[int], list[tuple[float, Array]]]:
     """A function that scores `field` in one repeat, counting only the columns still in use."""
     used = sorted(set().union(*field))

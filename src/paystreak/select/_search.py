@@ -12,7 +12,7 @@ from paystreak.core._errors import PaystreakError, PaystreakWarning, check_choic
 from paystreak.core._filter import Filter
 from paystreak.core._schema import Array, Table
 from paystreak.core._threads import using_threads
-from paystreak.evaluate._folds import deal
+from paystreak.evaluate._folds import Plan, Structure
 from paystreak.evaluate._t_test import TTest
 from paystreak.preprocess._mdl import mdl_bins
 from paystreak.select._all_subsets import MAX_COLUMNS
@@ -117,8 +117,10 @@ class SubsetSearch(Filter):
             raise PaystreakError("Cannot cross-validate on 1 sample. The search needs more rows.")
         seed = check_random_state(self.random_state).randint(2**31)
 
-        def folds(repeat: int) -> Array:
-            return deal(target.codes, self.n_folds, np.random.RandomState([seed, repeat]))
+        def folds(repeat: int) -> Plan:
+            return Structure().plan(
+                target.codes, self.n_folds, np.random.RandomState([seed, repeat])
+            )
 
         with using_threads(self.n_jobs):
             nominal = mdl_bins(table, target, "better_encoding").apply(table)
@@ -134,8 +136,8 @@ class SubsetSearch(Filter):
         self._remember(table.schema, X)
         return self
 
-    def _explore(self, validation: Validation, fold_of_row: Array) -> dict[tuple[int, ...], float]:
-        d, folds = len(validation.table.values), validation.folds(fold_of_row)
+    def _explore(self, validation: Validation, plan: Plan) -> dict[tuple[int, ...], float]:
+        d, folds = len(validation.table.values), validation.folds(plan)
         if d <= self.max_exhaustive:
             self.strategy_, self.n_subsets_ = "exhaustive", 2**d - 1
             return exhaustive(validation, folds, max([_MOST_PASSING, *(n for n, _ in self.racing)]))

@@ -1,6 +1,7 @@
 """The two ways to find the leading subsets on one dealing of folds."""
 
 import heapq
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,8 +11,6 @@ from paystreak.core._threads import thread_map
 from paystreak.select._all_subsets import score_all
 from paystreak.select._validation import Fold, Subset, Validation
 
-#: As in Weka, best-first search gives up after this many expansions in a row find nothing better.
-_PATIENCE = 5
 _LEAST_GAIN = 1e-9
 
 
@@ -28,18 +27,31 @@ def exhaustive(validation: Validation, folds: Sequence[Fold], most: int) -> dict
     }
 
 
-def best_first_search(validation: Validation, folds: Sequence[Fold]) -> dict[Subset, float]:
-    """Start from no columns, and keep adding one to, or taking one from, the best subset not yet
-    expanded. Return every subset that was scored."""
+def best_first_search(
+    validation: Validation,
+    folds: Sequence[Fold],
+    start: Subset = (),
+    patience: int = 5,
+    most_columns: float = math.inf,
+) -> dict[Subset, float]:
+    """Keep adding a column to, or taking one from, the best subset not yet expanded.
+
+    Give up when `patience` expansions in a row find nothing better (Weka's default is 5), and
+    return every subset that was scored.
+    """
     d = len(validation.table.values)
-    scores: dict[Subset, float] = {}
-    frontier: list[tuple[float, int, Subset]] = [(0.0, 0, ())]
-    best, stale = -np.inf, 0
+    scores = {start: validation.score(folds, start)[0]} if start else {}
+    frontier: list[tuple[float, int, Subset]] = [(0.0, 0, start)]
+    best, stale = scores.get(start, -np.inf), 0
     with _progress.task("Searching subsets, best first") as advance:
-        while frontier and stale < _PATIENCE:
+        while frontier and stale < patience:
             current = set(heapq.heappop(frontier)[2])
             neighbours = (tuple(sorted(current ^ {j})) for j in range(d))
-            new = [subset for subset in neighbours if subset and subset not in scores]
+            new = [
+                subset
+                for subset in neighbours
+                if 0 < len(subset) <= most_columns and subset not in scores
+            ]
             found = thread_map(lambda subset: validation.score(folds, subset)[0], new)
             for subset, score in zip(new, found, strict=True):
                 scores[subset] = score

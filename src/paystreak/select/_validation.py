@@ -4,6 +4,8 @@ Pair counts do not depend on the subset, and a fold's training counts are the to
 So the rows are counted once for each dealing of folds, however many subsets are scored.
 """
 
+import functools
+import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -15,6 +17,8 @@ from paystreak.core._base import TIE
 from paystreak.core._errors import PaystreakError
 from paystreak.core._schema import Array, Table
 from paystreak.core._target import Target
+from paystreak.core._threads import thread_map
+from paystreak.evaluate._folds import Plan
 from paystreak.evaluate._order import weighted_auc
 
 Scoring = Literal["accuracy", "neg_log_loss", "roc_auc"]
@@ -62,19 +66,24 @@ class Validation:
         """The codes of the two classes that have rows."""
         return np.flatnonzero(self.target.totals())
 
-    def folds(self, fold_of_row: Array) -> list[Fold]:
-        """The folds, given each row's number from 0. Rows of equal weight are put together."""
+    def folds(self, plan: Plan) -> list[Fold]:
+        """Each stratum that has rows to score and rows to learn from, equal weights together."""
         layout, codes = checked_layout(self.table, self.target.n_classes), self.table.codes()
-        order = np.lexsort((self.target.weights, fold_of_row))
-        members = np.split(order, np.flatnonzero(np.diff(fold_of_row[order])) + 1)
+        order = np.lexsort((self.target.weights, plan.strata))
+        members = np.split(order, np.cumsum(np.bincount(plan.strata, None, len(plan.sources)))[:-1])
         parts = [(codes[rows], self.target.take(rows)) for rows in members]
         counts = [PairCounts.of_codes(layout, *part) for part in parts]
         total = sum(counts[1:], counts[0])
-        present = np.array([part.totals > 0 for part in counts])
-        return [
-            Fold(*part, (total - own).smoothed(1, self.m_estimate), present.sum(axis=0) > here)
-            for part, own, here in zip(parts, counts, present, strict=True)
-        ]
+        seen = plan.sources @ np.array([part.totals > 0 for part in counts])
+
+        def fold(stratum: int) -> Fold:
+            barred = (counts[t] for t in np.flatnonzero(~plan.sources[stratum]))
+            training = functools.reduce(operator.sub, barred, total)
+            return Fold(*parts[stratum], training.smoothed(1, self.m_estimate), seen[stratum])
+
+        return thread_map(
+            fold, [s for s, rows in enumerate(members) if len(rows) and seen[s].any()]
+        )
 
     def score(self, folds: Sequence[Fold], subset: Subset) -> tuple[float, Array]:
         """A subset's score over all the rows, and within each fold (NaN where it is undefined)."""

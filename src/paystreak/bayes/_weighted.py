@@ -1,0 +1,125 @@
+"""Naive Bayes and AODE with discriminative weights (after Zaidi, Webb and others)."""
+
+from abc import abstractmethod
+from typing import Any
+
+import numpy as np
+from scipy.special import log_expit
+from sklearn.utils import check_random_state
+
+from paystreak.bayes._evidence import Witness
+from paystreak.bayes._lookups import Lookups
+from paystreak.bayes._weighting import Weighing, weigh_columns, weigh_pairs
+from paystreak.core._base import Classifier
+from paystreak.core._errors import check_number
+from paystreak.core._schema import Array, Table
+from paystreak.core._target import Target
+from paystreak.evaluate._folds import Structure
+
+_INNER_FOLDS = 10
+
+
+class _Weighted(Classifier):
+    """One model of log-odds for two classes; for more, one for each class against the rest."""
+
+    _models: tuple[Lookups, ...]
+
+    def __init__(self, smoothing: float, l1: float, l2: float, random_state: Any) -> None:
+        self.smoothing = smoothing
+        self.l1 = l1
+        self.l2 = l2
+        self.random_state = random_state
+
+    @abstractmethod
+    def _weigh(self, witness: Witness) -> Weighing:
+        """Weigh the evidence for one class."""
+
+    def _check_options(self) -> None:
+        check_number("smoothing", self.smoothing, 0, strict=True)
+        check_number("l1", self.l1, 0)
+        check_number("l2", self.l2, 0)
+
+    def _fit(self, table: Table, target: Target) -> None:
+        plan = Structure().plan(target.codes, _INNER_FOLDS, check_random_state(self.random_state))
+        classes = [1] if target.n_classes == 2 else range(target.n_classes)
+        self._models = tuple(
+            self._weigh(
+                Witness(table, target.codes == k, target.weights, plan, self.smoothing)
+            ).lookups
+            for k in classes
+        )
+
+    def _log_scores(self, table: Table) -> Array:
+        log_odds = [model.log_odds(table) for model in self._models]
+        if len(self._declared) == 2:
+            log_odds.insert(0, -log_odds[0])
+        return log_expit(np.array(log_odds)).T
+
+    def _is_consistent(self) -> bool:
+        n_classes = len(self._declared)
+        return (
+            super()._is_consistent()
+            and len(self._models) == (1 if n_classes == 2 else n_classes)
+            and all(model.fits(self._schema) for model in self._models)
+        )
+
+
+class WeightedNaiveBayes(_Weighted):
+    """Naive Bayes in which each column counts only as much as it helps.
+
+    Each level, and each bin of a number at several grains, gives a shift in log-odds. Logistic
+    regression with weights of at least zero then weighs the shifts, so that copies share one vote
+    and noise gets none. It learns from cross-fitted shifts, so columns with thousands of levels
+    are not memorised. Being missing is evidence like any other value.
+
+    Parameters
+    ----------
+    smoothing : float
+        Each shift is shrunk towards the prior by this many imagined rows.
+    l1, l2 : float
+        Penalties on the weights, against the log loss summed over the rows.
+    random_state : int, RandomState or None
+        Deals the folds for cross-fitting.
+    """
+
+    def __init__(
+        self, smoothing: float = 20.0, l1: float = 3.0, l2: float = 10.0, random_state: Any = None
+    ) -> None:
+        super().__init__(smoothing, l1, l2, random_state)
+
+    def _weigh(self, witness: Witness) -> Weighing:
+        return weigh_columns(witness, self.l1, self.l2)
+
+
+class WeightedAODE(_Weighted):
+    """AODE with a learnt weight on each parent and on each pair, averaged in log-odds.
+
+    It is `WeightedNaiveBayes` with a term for each pair of the leading columns: how far the class
+    counts of the two together depart from what they would be if the two were independent.
+
+    Parameters
+    ----------
+    n_parents : int
+        How many of the leading columns are paired with each other.
+    smoothing, l1, l2, random_state
+        As for `WeightedNaiveBayes`.
+    """
+
+    def __init__(
+        self,
+        n_parents: int = 14,
+        smoothing: float = 20.0,
+        l1: float = 3.0,
+        l2: float = 10.0,
+        random_state: Any = None,
+    ) -> None:
+        super().__init__(smoothing, l1, l2, random_state)
+        self.n_parents = n_parents
+
+    def _check_options(self) -> None:
+        super()._check_options()
+        check_number("n_parents", self.n_parents, 0, whole=True)
+
+    def _weigh(self, witness: Witness) -> Weighing:
+        columns = weigh_columns(witness, self.l1, self.l2)
+        return weigh_pairs(columns, self.n_parents, self.l1, self.l2)

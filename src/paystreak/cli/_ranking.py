@@ -1,0 +1,188 @@
+"""The commands of the main job."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Argument, Option
+
+from paystreak.cli import _options as options
+from paystreak.cli._options import column
+from paystreak.cli._terminal import remark, say
+from paystreak.core._errors import PaystreakError, counted
+from paystreak.core._files import check_not_inputs, replacing
+from paystreak.core._threads import using_threads
+
+if TYPE_CHECKING:
+    from paystreak.io._options import ReadOptions
+    from paystreak.ranking import Campaign
+    from paystreak.ranking._job import RankRequest, RankResult
+
+Folder = Annotated[Path, Option(metavar="DIR", help="The folder for the outputs.")]
+Method = Annotated[
+    Literal["blend", "aode"],
+    Option(help="blend ranks best; aode is a small model of a few columns."),
+]
+
+
+@options.with_options(options.campaign, options.reading)
+def rank(
+    *,
+    train: Annotated[Path, Argument(metavar="TRAIN", help="The table with known outcomes.")],
+    score: Annotated[
+        Path | None,
+        Argument(
+            metavar="[SCORE]",
+            help="The rows to rank. Default: TRAIN's unlabelled rows, or else all, out of fold.",
+        ),
+    ] = None,
+    target: Annotated[str, column("The outcome.")],
+    positive: Annotated[
+        str | None, Option(metavar="LABEL", help="The class to rank first. Default: the rarer.")
+    ] = None,
+    id: Annotated[str | None, column("Names the rows in the list.")] = None,
+    ignore: Annotated[list[str] | None, column("Keep out of the model. Repeatable.")] = None,
+    method: Method = "blend",
+    effort: Annotated[
+        Literal["quick", "normal", "thorough"], Option(help="Trades time for quality.")
+    ] = "normal",
+    weight: Annotated[str | None, column("Each row's weight.")] = None,
+    group: Annotated[str | None, column("Rows that share it stay in one fold.")] = None,
+    time: Annotated[str | None, column("Always test on later rows than were learnt from.")] = None,
+    segment: Annotated[str | None, column("Also show quality for each of its values.")] = None,
+    base_rate: options.BaseRate = None,
+    exclude: options.Exclude = None,
+    seed: Annotated[int, Option(metavar="N", min=0, max=2**32 - 1, help="The random seed.")] = 0,
+    jobs: options.Jobs = None,
+    out: Folder = Path("paystreak-out"),
+    format: Annotated[
+        Literal["csv", "xlsx"], Option(help="xlsx also writes the list as a workbook.")
+    ] = "csv",
+    json: options.Json = False,
+    campaign: "Campaign",
+    reading: "ReadOptions",
+) -> None:
+    """Learn from labelled rows, and rank the rest by their chance of the outcome.
+
+    Writes ranking.csv, summary.json, report.html and model.paystreak.
+    """
+    from paystreak.ranking._job import RankRequest
+    from paystreak.report._json import as_json
+    from paystreak.report._text import rank_text
+
+    request = RankRequest(
+        train=train,
+        score=score,
+        target=target,
+        positive=positive,
+        id=id,
+        ignore=tuple(ignore or ()),
+        method=method,
+        effort=effort,
+        weight=weight,
+        group=group,
+        time=time,
+        segment=segment,
+        base_rate=base_rate,
+        exclude=exclude,
+        seed=seed,
+        campaign=campaign,
+        reading=reading,
+    )
+    with using_threads(jobs):
+        result, summary = _run(request, out, format)
+    say(as_json(summary) if json else f"{rank_text(result)}\n{_whereabouts(out, format)}")
+
+
+@options.with_options(options.campaign, options.reading)
+def score(
+    *,
+    model: Annotated[Path, Argument(metavar="MODEL", help="A model.paystreak from rank.")],
+    data: Annotated[Path, Argument(metavar="DATA", help="The rows to rank.")],
+    out: Annotated[Path, Option(metavar="FILE", help="The list: .csv, .xlsx, .parquet, ...")],
+    id: Annotated[str | None, column("Names the rows. Default: as in training.")] = None,
+    base_rate: options.BaseRate = None,
+    exclude: options.Exclude = None,
+    jobs: options.Jobs = None,
+    json: options.Json = False,
+    campaign: "Campaign",
+    reading: "ReadOptions",
+) -> None:
+    """Rank new rows with a saved model."""
+    from paystreak.core._model_file import load
+    from paystreak.io._write import check_writable
+    from paystreak.ranking import Ranker
+    from paystreak.ranking._job import score_file
+    from paystreak.ranking._profit import CAVEAT
+    from paystreak.report._json import as_json
+    from paystreak.report._outputs import write_list
+    from paystreak.report._summary import listing_summary
+    from paystreak.report._text import cut_off_sentence
+
+    check_writable(out)
+    check_not_inputs([out], [model, data, exclude])
+    ranker = load(model)
+    if not isinstance(ranker, Ranker):
+        raise PaystreakError(
+            f"{model} holds a {type(ranker).__name__}; score needs a model from rank."
+        )
+    if base_rate is not None:
+        ranker.set_params(base_rate=base_rate)
+    with using_threads(jobs):
+        listing = score_file(ranker, data, reading, campaign, id, exclude)
+    with replacing(out) as (draft,):
+        write_list(listing.table, draft)
+    remark(listing.notes, listing.warnings)
+    lines = [f"Wrote {counted(len(listing.table), 'row')} to {out}, best first."]
+    if listing.cut_off is not None:
+        lines += [cut_off_sentence(listing.cut_off), CAVEAT]
+    say(as_json(listing_summary(listing)) if json else "\n".join(lines))
+
+
+def demo(
+    out: Folder = Path("paystreak-demo"),
+    method: Method = "blend",
+    jobs: options.Jobs = None,
+    json: options.Json = False,
+) -> None:
+    """Make up a table of phone customers and rank it, to show what Paystreak does."""
+    from paystreak.ranking._demo import true_auc, write_demo
+    from paystreak.report._json import as_json
+    from paystreak.report._text import rank_text
+
+    say(
+        "The data is made up: 24,000 phone customers, of whom 6,000 have their outcome hidden.",
+        aside=True,
+    )
+    with using_threads(jobs):
+        request, hidden = write_demo(out, method)
+        result, summary = _run(request, out, "csv")
+    truth = true_auc(result, hidden)
+    verdict = (
+        f"Claimed AUC {summary['auc']:.3f}; true AUC {truth:.3f}, on the hidden outcomes of these "
+        "made-up customers."
+    )
+    text = f"{rank_text(result)}\n{_whereabouts(out, 'csv')}\n\n{verdict}"
+    say(as_json(summary | {"true_auc": truth}) if json else text)
+
+
+def _run(
+    request: "RankRequest", out: Path, list_format: str
+) -> tuple["RankResult", dict[str, Any]]:
+    from paystreak.ranking._job import rank_files
+    from paystreak.report._outputs import output_paths, write_outputs
+
+    if out.exists() and not out.is_dir():
+        raise PaystreakError(f"--out must be a folder, and {out} is a file.")
+    check_not_inputs(output_paths(out, list_format), request.inputs)
+    result = rank_files(request)
+    summary = write_outputs(result, out, list_format)
+    stale = out / "ranking.xlsx"
+    leftovers = (
+        [f"{stale} is from an earlier run."] if list_format != "xlsx" and stale.exists() else []
+    )
+    remark(result.notes + leftovers, result.warnings)
+    return result, summary
+
+
+def _whereabouts(out: Path, list_format: str) -> str:
+    return f"It is in {out / f'ranking.{list_format}'}; open {out / 'report.html'} for the report."

@@ -1,0 +1,68 @@
+"""Talking to the user: results on stdout; progress, notes and errors on stderr."""
+
+import functools
+import io
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import typer
+
+from paystreak.core import _progress
+from paystreak.core._errors import PaystreakError
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def say(text: str, *, aside: bool = False) -> None:
+    """Print text. Control characters from a user's file are shown, and not obeyed."""
+    safe = _CONTROL.sub(lambda found: f"\\x{ord(found[0]):02x}", text)
+    print(safe, file=sys.stderr if aside else sys.stdout, flush=True)
+
+
+def remark(notes: Iterable[str], warnings: Iterable[str]) -> None:
+    for kind, texts in (("Note", notes), ("Warning", warnings)):
+        for text in texts:
+            say(f"{kind}: {text}", aside=True)
+
+
+def friendly(command: Callable[..., None]) -> Callable[..., None]:
+    """Show the command's progress, and turn a user's mistake into one message and exit code 2."""
+
+    @functools.wraps(command)
+    def run(**arguments: Any) -> None:
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(errors="backslashreplace")
+        try:
+            with _progress.listening(_bar if sys.stderr.isatty() else _line):
+                command(**arguments)
+        except PaystreakError as error:
+            say(f"Error: {error}", aside=True)
+            raise typer.Exit(2) from None
+
+    return run
+
+
+@contextmanager
+def _line(label: str, total: int | None) -> Iterator[_progress.Advance]:
+    say(f"{label}...", aside=True)
+    yield lambda: None
+
+
+@contextmanager
+def _bar(label: str, total: int | None) -> Iterator[_progress.Advance]:
+    from rich import console, progress
+
+    columns = (
+        progress.SpinnerColumn("line"),
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.TimeElapsedColumn(),
+    )
+    bar = progress.Progress(*columns, console=console.Console(stderr=True), transient=True)
+    with bar, _progress.listening(_progress.ignore):
+        task = bar.add_task(label, total=total)
+        yield functools.partial(bar.advance, task)

@@ -1,0 +1,138 @@
+"""The `aode` method: group each column, shortlist, search the subsets, and count."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from paystreak.bayes._pairs import PairCounts
+from paystreak.core._schema import Array
+from paystreak.core._threads import thread_map
+from paystreak.preprocess._axis import Axis, Spread
+from paystreak.preprocess._mdl import mdl_cuts
+from paystreak.ranking._aode_scorer import AodeScorer, grouped
+from paystreak.ranking._calibration import Mix, mixes
+from paystreak.ranking._sample import Fit, Fold, Sample
+from paystreak.select._gain import column_merits
+from paystreak.select._racing import best_first, race
+from paystreak.select._strategies import best_first_search, exhaustive
+from paystreak.select._validation import Subset, Validation
+
+_M_ESTIMATE = 10.0
+_LEAST_BINS = 4
+_MOST_LEVELS, _LEAST_LEVEL_ROWS, _LEAST_MISSING_ROWS = 50, 60, 5
+_INNER_FOLDS = 10
+#: Exact Shapley values take time that doubles with each column.
+_MOST_COLUMNS = 14
+
+
+@dataclass(frozen=True)
+class _Search:
+    """How many columns are shortlisted, how many of those have all subsets tried, and the race."""
+
+    shortlist: int
+    exhaustive: int
+    racing: tuple[tuple[int, int], ...]
+
+
+_SEARCHES = {
+    "quick": _Search(12, 10, ()),
+    "normal": _Search(20, 12, ((12, 3),)),
+    "thorough": _Search(28, 14, ((28, 5), (7, 25))),
+}
+
+
+def fit_aode(sample: Sample, folds: list[Fold], effort: str) -> Fit[AodeScorer]:
+    """Run the whole method on all the rows, and again inside each fold."""
+
+    def run(fold: Fold | None) -> AodeScorer:
+        return _fit_once(sample if fold is None else sample.take(fold.train), _SEARCHES[effort])
+
+    final, *by_fold = thread_map(run, [None, *folds], "Searching for the best columns")
+    raw = [
+        scorer.log_odds(sample.table.take(fold.test))[None]
+        for scorer, fold in zip(by_fold, folds, strict=True)
+    ]
+    mix, fold_mixes = mixes(sample, folds, raw)
+    return Fit(
+        _calibrated(final, mix),
+        [own.apply(log_odds) for own, log_odds in zip(fold_mixes, raw, strict=True)],
+        lambda k: _calibrated(by_fold[k], fold_mixes[k]),
+    )
+
+
+def _calibrated(scorer: AodeScorer, mix: Mix) -> AodeScorer:
+    return replace(scorer, intercept=mix.intercept, slope=float(mix.weights[0]))
+
+
+def _fit_once(sample: Sample, search: _Search) -> AodeScorer:
+    axes = _shortlist(sample, search.shortlist)
+    winner = [axes[j] for j in _best_subset(sample, axes, search)]
+    counts = PairCounts.of(grouped(sample.table, winner), sample.target)
+    return AodeScorer(tuple(winner), counts, _M_ESTIMATE)
+
+
+def _shortlist(sample: Sample, size: int) -> list[Axis]:
+    """The columns, grouped, that have the most information gain beyond what chance gives."""
+    axes = [_grouping(sample, j) for j in range(len(sample.table.values))]
+    table = grouped(sample.table, axes)
+    gains = column_merits(table, sample.target, "level")["information_gain"].to_numpy()
+    # Akaike's penalty of one nat for each further level; raw gain favours columns with many.
+    gains = gains - (table.schema.arities - 1) / (table.n_rows * np.log(2))
+    return [axes[j] for j in np.argsort(-gains, kind="stable")[:size]]
+
+
+def _grouping(sample: Sample, j: int) -> Axis:
+    """A column's groups: bins or common levels, one for all rare levels, and one for missing."""
+    is_nominal = sample.table.schema.columns[j].kind == "nominal"
+    axis = Axis(j, None if is_nominal else _cuts(sample, j))
+    sizes = np.bincount(axis.slots(sample.table), sample.weights, axis.size(sample.table.schema))
+    groups = np.arange(len(sizes))
+    if is_nominal:
+        least = min(_LEAST_LEVEL_ROWS, sample.table.n_rows / 100)
+        commonest = 1 + np.argsort(-sizes[1:], kind="stable")[:_MOST_LEVELS]
+        groups[1:] = len(sizes)
+        groups[commonest] = np.where(sizes[commonest] >= least, commonest, len(sizes))
+    # A column that is hardly ever missing has no counts for it, and is skipped where it is.
+    skipped = sizes[0] < _LEAST_MISSING_ROWS and len(sizes) > 1
+    return replace(axis, groups=np.unique(groups, return_inverse=True)[1] - skipped)
+
+
+def _cuts(sample: Sample, j: int) -> Array:
+    """MDL's cuts. Where it makes few, quartiles are added, or a smooth trend would be one step."""
+    values = sample.table.values[j]
+    cuts = mdl_cuts(values, sample.target, "better_encoding")
+    spread = Spread.of(values, sample.weights)
+    if len(cuts) + 1 >= _LEAST_BINS or len(spread.values) < 2:
+        return cuts
+    share_below = np.cumsum(spread.weights) / spread.weights.sum()
+    extra = spread.quantile_cuts(_LEAST_BINS)
+    taken, wanted = (
+        share_below[np.searchsorted(spread.values, c, "right") - 1] for c in (cuts, extra)
+    )
+    room = np.abs(wanted[:, None] - np.append(taken, [0, 1])).min(axis=1)
+    return np.union1d(cuts, extra[room > 0.5 / _LEAST_BINS])
+
+
+def _best_subset(sample: Sample, axes: list[Axis], search: _Search) -> Subset:
+    """Try every subset of the first columns by log loss, then climb from the best by AUC.
+
+    Log loss can be had for all subsets at once, but it punishes the overconfidence that related
+    columns bring, which calibration will undo anyway. AUC does not, and so gets the last word.
+    """
+    table, plan = grouped(sample.table, axes), sample.plan(_INNER_FOLDS)
+    first = table.select(range(min(search.exhaustive, len(axes))))
+    by_loss = Validation(first, sample.target, "neg_log_loss", _M_ESTIMATE)
+    (start,) = exhaustive(by_loss, by_loss.folds(plan), most=1)
+
+    by_auc = Validation(table, sample.target, "roc_auc", _M_ESTIMATE)
+    folds = by_auc.folds(plan)
+    if len({code for fold in folds for code in np.unique(fold.target.codes)}) < 2:
+        return start
+    scores = best_first_search(by_auc, folds, start, patience=1, most_columns=_MOST_COLUMNS)
+    return race(
+        by_auc,
+        best_first(scores),
+        search.racing,
+        lambda repeat: sample.plan(_INNER_FOLDS, repeat + 1),
+        significance=0.05,
+    ).winner

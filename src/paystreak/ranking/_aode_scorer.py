@@ -1,0 +1,89 @@
+"""The fitted model of the `aode` method: a few grouped columns, their counts, and a calibration."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from paystreak.bayes._pairs import PairCounts
+from paystreak.core._base import TIE
+from paystreak.core._schema import Array, Column, Schema, Table
+from paystreak.core._threads import chunks, thread_map
+from paystreak.preprocess._axis import Axis
+from paystreak.select._all_subsets import log_odds_of_all
+
+_VALUES_PER_TASK = 2**20
+
+
+def grouped(table: Table, axes: Sequence[Axis]) -> Table:
+    """The all-nominal table of each row's index on each axis."""
+    columns = [
+        (
+            Column(
+                table.schema.columns[axis.column].name, "nominal", ("",) * axis.size(table.schema)
+            ),
+            axis.indices(table).astype(np.int32),
+        )
+        for axis in axes
+    ]
+    return Table.from_columns(columns, table.n_rows)
+
+
+@dataclass(frozen=True)
+class AodeScorer:
+    """Log-odds as ``intercept + slope * AODE's``."""
+
+    axes: tuple[Axis, ...]
+    counts: PairCounts
+    m_estimate: float
+    intercept: float = 0.0
+    slope: float = 1.0
+
+    def columns(self) -> set[int]:
+        return {axis.column for axis in self.axes}
+
+    def log_odds(self, table: Table) -> Array:
+        scores = self.counts.smoothed(1, self.m_estimate).score(grouped(table, self.axes))
+        return self.intercept + self.slope * np.rint((scores[:, 1] - scores[:, 0]) / TIE) * TIE
+
+    def explain(self, table: Table) -> tuple[float, Array]:
+        """The base, and each column's Shapley value (columns, rows).
+
+        A coalition is worth the log-odds that AODE gives with the other columns unknown, so the
+        base is the calibrated prior. All the coalitions are scored, and the values are exact.
+        """
+        factors, d = self.counts.smoothed(1, self.m_estimate), len(self.axes)
+        patterns, pattern_of_row = np.unique(
+            grouped(table, self.axes).codes(), axis=0, return_inverse=True
+        )
+        weights = _shapley_weights(d)
+        pieces = chunks(len(patterns), max(1, _VALUES_PER_TASK >> d))
+        values = thread_map(lambda rows: log_odds_of_all(factors, patterns[rows]) @ weights, pieces)
+        shares = np.zeros((len(table.values), table.n_rows))
+        if values:
+            shares[[axis.column for axis in self.axes]] = np.vstack(values)[pattern_of_row].T
+        prior = factors.log_naive[1, -1] - factors.log_naive[0, -1]
+        return float(self.intercept + self.slope * prior), self.slope * shares
+
+    def fits(self, schema: Schema) -> bool:
+        arities = self.counts.layout.arities
+        return (
+            all(axis.fits(schema) for axis in self.axes)
+            and arities.dtype == np.int64
+            and arities.tolist() == [axis.size(schema) for axis in self.axes]
+            and len(self.counts.totals) == 2
+            and self.m_estimate > 0
+        )
+
+
+def _shapley_weights(d: int) -> Array:
+    """The matrix (coalitions, players) that turns the worth of each coalition into Shapley values."""
+    masks = np.arange(2**d)
+    sizes = np.bitwise_count(masks).astype(np.intp)
+    # The chance that a player finds one given coalition of s others before it in a random order.
+    chance = np.array([1 / (d * math.comb(d - 1, s)) for s in range(d)] + [0.0])
+    is_member = masks[:, None] >> np.arange(d) & 1
+    return np.where(is_member, chance[sizes - 1][:, None], -chance[sizes][:, None])

@@ -1,0 +1,158 @@
+"""Growing a member's trees with LightGBM, in all the folds at once, until held-out loss stops falling."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+from scipy.special import logit
+
+from paystreak.bayes._weighting import Weighing
+from paystreak.core import _progress
+from paystreak.core._errors import PaystreakError
+from paystreak.core._schema import Array
+from paystreak.core._threads import thread_map
+from paystreak.ranking._blend_scorer import BlendScorer, Forest
+from paystreak.ranking._sample import Fold, Sample
+from paystreak.ranking._tree_inputs import input_matrix, training_inputs
+from paystreak.ranking._trees import Trees
+
+_STEP = 10
+#: The final model has more rows than a fold's, and can use somewhat more trees.
+_FINAL_ROUNDS = 1.1
+#: For a fold with no other fold to learn the number from.
+_UNADVISED_STEPS = 8
+
+_COMMON = {
+    "objective": "binary",
+    "metric": "None",
+    "verbosity": -1,
+    # Threads go to whole folds, so that no sum's order depends on how many there are.
+    "num_threads": 1,
+    "deterministic": True,
+    "force_col_wise": True,
+}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """One kind of boosted trees.
+
+    They see the `n_columns` that weighted naive Bayes finds most useful, and start from the share
+    `head_start` of its score.
+    """
+
+    name: str
+    n_columns: int
+    head_start: float
+    most_rounds: int
+    parameters: Mapping[str, Any]
+
+
+def _lightgbm() -> ModuleType:
+    try:
+        import lightgbm
+    except OSError as error:
+        raise PaystreakError(
+            f"LightGBM could not be loaded ({error}). It needs OpenMP: `brew install libomp` on "
+            "macOS, or `apt-get install libgomp1` on Debian. --method aode works without it."
+        ) from error
+    return lightgbm
+
+
+class _Grower:
+    """A booster on one set of training rows, with its loss on the held-out rows after each step."""
+
+    def __init__(
+        self, recipe: Recipe, bayes: Weighing, order: Array, held_out: Sample | None, seed: int
+    ) -> None:
+        witness, lightgbm = bayes.witness, _lightgbm()
+        pairs = [
+            pair
+            for j in np.sort(order[: recipe.n_columns])
+            for pair in training_inputs(witness, int(j))
+        ]
+        self._inputs = [item for item, _ in pairs]
+        rest = (1 - recipe.head_start) * logit(witness.prior)
+        self._start = bayes.lookups.scaled(recipe.head_start, rest)
+        parameters = {**_COMMON, **recipe.parameters, "seed": seed}
+        # A leaf of twenty rows would leave a small table with no trees at all.
+        least = min(parameters["min_data_in_leaf"], max(2, witness.table.n_rows // 25))
+        parameters |= {"min_data_in_leaf": least, "feature_pre_filter": False}
+        data = lightgbm.Dataset(
+            np.array([values for _, values in pairs], dtype=np.float64).T,
+            witness.hits,
+            weight=witness.weights,
+            init_score=recipe.head_start * bayes.crossed + rest,
+            params=parameters,
+        )
+        self._booster = lightgbm.Booster(parameters, data)
+        self._held_out = held_out
+        self._steps: list[Trees | None] = []
+        self.losses: list[float] = []
+        if held_out is not None:
+            self._matrix = input_matrix(self._inputs, held_out.table)
+            self._log_odds = self._start.log_odds(held_out.table)
+
+    def step(self) -> None:
+        first = self._booster.current_iteration()
+        for _ in range(_STEP):
+            self._booster.update()
+        trees = None
+        if self._booster.current_iteration() > first:
+            trees = Trees.from_lightgbm(self._booster.model_to_string(start_iteration=first))
+        self._steps.append(trees)
+        if self._held_out is not None:
+            self._log_odds += 0 if trees is None else trees.total(self._matrix)
+            losses = np.logaddexp(0, self._log_odds) - self._held_out.hits * self._log_odds
+            self.losses.append(float(self._held_out.weights @ losses))
+
+    def scorer(self, n_steps: int) -> BlendScorer:
+        while len(self._steps) < n_steps:
+            self.step()
+        grown = [trees for trees in self._steps[:n_steps] if trees is not None]
+        forests = (Forest.of(self._inputs, Trees.joined(grown)),) if grown else ()
+        return BlendScorer(self._start, forests)
+
+
+def boost(
+    recipe: Recipe,
+    sample: Sample,
+    folds: Sequence[Fold],
+    bayes: Sequence[Weighing],
+    orders: Sequence[Array],
+) -> list[BlendScorer]:
+    """The member for all the rows, and then for each fold. `bayes` and `orders` are in that order.
+
+    The final model gets the number of trees that was best over all the folds. Each fold's own gets
+    the number that was best for its advisers, so that its held-out rows had no say in it.
+    """
+
+    def grower(k: int) -> _Grower:
+        held_out = sample.take(folds[k - 1].test) if k else None
+        return _Grower(recipe, bayes[k], orders[k], held_out, sample.seed % 2**30 + k)
+
+    with _progress.task(f"Growing {recipe.name}") as advance:
+        growers = thread_map(grower, range(len(bayes)))
+        for n_steps in range(1, recipe.most_rounds // _STEP + 1):
+            thread_map(_Grower.step, growers)
+            advance()
+            losses = np.array([grower.losses for grower in growers[1:]])
+            best = _enough(losses)
+            if n_steps - best >= max(2, best // 5):
+                break
+        steps = [round(_FINAL_ROUNDS * best)]
+        steps += [_enough(losses[f.advisers]) if f.advisers else _UNADVISED_STEPS for f in folds]
+        return thread_map(lambda k: growers[k].scorer(steps[k]), range(len(growers)))
+
+
+def _enough(losses: Array) -> int:
+    """The fewest steps whose loss, summed over the folds, is as good as the least."""
+    total = losses.sum(axis=0)
+    return int(np.argmax(total <= total.min() * (1 + _SLACK))) + 1
+
+
+_SLACK = 2e-4

@@ -1,0 +1,83 @@
+"""Whether the rows to be scored still look like those that the model learnt from."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc
+
+from paystreak.core._errors import counted, listing
+from paystreak.core._schema import Array, Column, Schema, Table
+from paystreak.ranking._profiles import Profile
+
+#: A shift must be both large, by the population stability index, and beyond chance.
+_LEAST_INSTABILITY, _CHANCE = 0.2, 1e-5
+_LEAST_BLANK_CHANGE = 0.1
+_MOST_NAMED = 8
+_REMEDY = "Check the export; if the change is real, train again on recent rows."
+
+
+def drift(
+    frame: pd.DataFrame, schema: Schema, profiles: Sequence[Profile]
+) -> tuple[list[str], list[str]]:
+    """Warnings, most important column first, and notes of new levels that were to be expected."""
+    warnings, shifted, expected = [], [], []
+    used = schema.select(profile.axis.column for profile in profiles)
+    for profile, column, series in zip(profiles, used.columns, used.find(frame), strict=True):
+        values = column.encode(series, unseen=-2)
+        is_new = (values == -2) & (column.kind == "nominal")
+        n_new, usual = int(is_new.sum()), profile.novelty * len(frame)
+        if n_new > 1.5 * usual + 3 * np.sqrt(usual) or (n_new and len(column.levels) < 20):
+            warnings.append(
+                f"Column {column.name!r} has a level never seen in training in "
+                f"{counted(n_new, 'row')} ({listing(series[is_new].unique(), 3)}), scored as "
+                "unknown. If it is a new spelling of an old level, mend it; if not, train again."
+            )
+        elif n_new:
+            expected.append(f"{column.name!r} ({counted(n_new, 'row')})")
+        if found := _change(profile, schema, column, values[~is_new], n_new):
+            shifted.append((column.name, found))
+
+    warnings += [f"Column {name!r} {found}. {_REMEDY}" for name, found in shifted[:_MOST_NAMED]]
+    if rest := [name for name, _ in shifted[_MOST_NAMED:]]:
+        warnings.append(f"These columns have drifted too: {listing(rest, 30)}. {_REMEDY}")
+    note = "New levels, as is usual in a column with many, were scored as unknown: "
+    return warnings, [note + ", ".join(expected) + "."] if expected else []
+
+
+def _change(
+    profile: Profile, schema: Schema, column: Column, values: Array, n_new: int
+) -> str | None:
+    alone = Table(schema, (values,) * len(schema.columns), len(values))
+    then, now = (
+        profile.counts,
+        np.bincount(profile.axis.indices(alone), minlength=len(profile.counts)),
+    )
+    if n_new and len(column.levels) >= len(then):
+        now[-1] += n_new  # the last band is that of the rare levels
+    if not now.any():
+        return None
+    blank_then, blank_now = (np.array([c[0], c[1:].sum()]) for c in (then, now))
+    share_then, share_now = then[0] / then.sum(), now[0] / now.sum()
+    if abs(share_now - share_then) >= _LEAST_BLANK_CHANGE and _is_beyond_chance(
+        blank_then, blank_now
+    ):
+        return f"is blank in {share_now:.0%} of the rows to score, against {share_then:.0%} in training"
+    if not (now[1:].any() and then[1:].any() and _is_beyond_chance(then[1:], now[1:])):
+        return None
+    before, after = ((c[1:] + 0.5) / (c[1:] + 0.5).sum() for c in (then, now))
+    if (after - before) @ np.log(after / before) < _LEAST_INSTABILITY:
+        return None
+    band = 1 + int(np.argmax(after - before))
+    return (
+        f"has shifted: {profile.labels(schema)[band]!r} is {now[band] / now[1:].sum():.0%} of its "
+        f"values to score, against {then[band] / then[1:].sum():.0%} in training"
+    )
+
+
+def _is_beyond_chance(then: Array, now: Array) -> bool:
+    """The G-test of two lists of counts, which unlike Pearson's is not set off by one odd row."""
+    counts = np.array([then, now])[:, then + now > 0]
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
+    statistic = 2 * (counts * np.log(np.where(counts, counts / expected, 1))).sum()
+    return counts.shape[1] > 1 and bool(chdtrc(counts.shape[1] - 1, statistic) < _CHANCE)

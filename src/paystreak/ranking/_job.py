@@ -1,0 +1,231 @@
+"""The main job from files to results: what `paystreak rank` and `paystreak score` do."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from paystreak.core._errors import PaystreakError, counted
+from paystreak.core._frames import WEIGHT_COLUMN
+from paystreak.core._habits import Habits
+from paystreak.core._schema import Schema
+from paystreak.io._options import ReadOptions
+from paystreak.io._read import Source
+from paystreak.ranking._campaign import Campaign, Listing
+from paystreak.ranking._ranker import Ranker
+
+
+@dataclass(frozen=True)
+class RankRequest:
+    """Everything that decides a run's results. Fields are named as the command's options are."""
+
+    train: Path
+    score: Path | None
+    target: str
+    positive: str | None = None
+    id: str | None = None
+    ignore: tuple[str, ...] = ()
+    method: str = "blend"
+    effort: str = "normal"
+    weight: str | None = None
+    group: str | None = None
+    time: str | None = None
+    segment: str | None = None
+    base_rate: float | None = None
+    exclude: Path | None = None
+    seed: int = 0
+    campaign: Campaign = field(default_factory=Campaign)
+    reading: ReadOptions = field(default_factory=ReadOptions)
+
+    @property
+    def inputs(self) -> list[Path]:
+        return [path for path in (self.train, self.score, self.exclude) if path is not None]
+
+
+@dataclass(frozen=True)
+class RankResult:
+    """A run's model and list. `ranked` says which rows the list is of."""
+
+    request: RankRequest
+    ranker: Ranker
+    listing: Listing
+    ranked: Literal["score_file", "unlabelled_rows", "out_of_fold"]
+    segments: pd.DataFrame | None
+    notes: list[str]
+    warnings: list[str]
+
+
+def rank_files(request: RankRequest) -> RankResult:
+    """Read and check every input, then learn, then list."""
+    source = Source.open(
+        request.train, request.reading, [request.target, *filter(None, [request.id])]
+    )
+    roles = _roles(source, request)
+    ignored = {source.column(name, "--ignore") for name in request.ignore}
+    apart = ignored | {name for role, name in roles.items() if role != "segment"}
+    inputs = [name for name in source.raw.columns if name not in apart]
+    campaign = _with_exclusions(request.campaign, request.exclude, roles.get("id"))
+    carried = _carried(source, campaign) if request.score is None else []
+    keys = [roles[role] for role in ("id", "group") if role in roles]
+    frame = source.frame(as_written=keys, only={*inputs, *roles.values(), *carried})
+    X = frame[inputs + ([roles["id"]] if "id" in roles else [])]
+    y, weights, groups, time, segments = (
+        frame[roles[role]] if role in roles else None
+        for role in ("target", "weight", "group", "time", "segment")
+    )
+    is_blank = frame[roles["target"]].isna().to_numpy()
+    if is_blank.all():
+        raise PaystreakError(
+            f"No row of {request.train} has a value in {roles['target']!r} to learn from."
+        )
+
+    sources, rows = [source], np.flatnonzero(is_blank)
+    new = frame.iloc[rows] if len(rows) else None
+    if request.score is not None:
+        # A column that never varies is not used, and says nothing of what it might hold.
+        varying = Schema.of(X[[name for name in inputs if X[name].nunique(dropna=False) > 1]])
+        other, new = _rows_to_score(
+            request.score, request.reading, varying, Habits.of(frame), roles.get("id"), campaign
+        )
+        sources, rows = [source, other], np.arange(len(new))
+    campaign.values(frame if new is None else new)  # a wrong column is better found before the fit
+
+    ranker = Ranker(
+        request.method,
+        positive=request.positive,
+        effort=request.effort,
+        id_column=roles.get("id"),
+        base_rate=request.base_rate,
+        random_state=request.seed,
+    )
+    training = ranker._fit(X, y, weights, new, groups, time)
+    notes, warnings = _remarks(sources)
+    notes += ranker.notes_
+    if new is None:
+        listing = ranker._held_out_listing(frame, training, campaign)
+        if left := len(frame) - len(training.held_out.rows):
+            notes.append(
+                f"Left {counted(left, 'row')} off the list: no fold tests the earliest rows, or those of no weight."
+            )
+    else:
+        listing = ranker._listing(new, campaign, rows + 1)
+        if request.score is not None and is_blank.any():
+            notes.append(
+                f"Ignored {counted(is_blank.sum(), 'unlabelled row')} in {request.train.name}."
+            )
+    return RankResult(
+        request,
+        ranker,
+        listing,
+        "score_file" if request.score else "out_of_fold" if new is None else "unlabelled_rows",
+        None if segments is None else ranker.quality_by(segments),
+        notes + listing.notes,
+        ranker.warnings_ + warnings + listing.warnings,
+    )
+
+
+def score_file(
+    ranker: Ranker,
+    path: Path,
+    reading: ReadOptions,
+    campaign: Campaign,
+    id_column: str | None,
+    exclude: Path | None,
+) -> Listing:
+    """List the rows of a file, reading it as the model's training file was read."""
+    if id_column is not None:
+        ranker = copy.copy(ranker).set_params(id_column=id_column)
+    campaign = _with_exclusions(campaign, exclude, ranker.id_column)
+    source, frame = _rows_to_score(
+        path, reading, ranker._needed(), ranker._habits, ranker.id_column, campaign
+    )
+    if id_column is not None:
+        source.column(id_column, "--id")
+    listing = ranker._listing(frame, campaign)
+    (notes, warnings), (drifted, new_levels) = _remarks([source]), ranker._drift(frame)
+    return replace(
+        listing,
+        notes=notes + new_levels + listing.notes,
+        warnings=warnings + drifted + listing.warnings,
+    )
+
+
+def _roles(source: Source, request: RankRequest) -> dict[str, str]:
+    """The column that plays each part."""
+    named = {
+        role: getattr(request, role)
+        for role in ("target", "id", "weight", "group", "time", "segment")
+    }
+    named["weight"] = request.weight or source.find(WEIGHT_COLUMN)
+    roles = {
+        role: source.column(name, f"--{role}") for role, name in named.items() if name is not None
+    }
+    for role, name in roles.items():
+        if role != "target" and name == roles["target"]:
+            raise PaystreakError(f"--{role} cannot be {name!r}, which is the target.")
+    return roles
+
+
+def _carried(source: Source, campaign: Campaign) -> list[str]:
+    """The columns that the list needs for its own sake."""
+    worth = (
+        [source.column(campaign.value_column, "--value-column")] if campaign.value_column else []
+    )
+    return [source.column(name, "--keep") for name in campaign.keep] + worth
+
+
+def _rows_to_score(
+    path: Path,
+    reading: ReadOptions,
+    schema: Schema,
+    habits: Habits,
+    id_column: str | None,
+    campaign: Campaign,
+) -> tuple[Source, pd.DataFrame]:
+    source = Source.open(path, reading, schema.names)
+    # Kinds forced on the training file's columns are in the schema, and this file may lack them.
+    present = {
+        kind: tuple(filter(source.find, getattr(reading, kind))) for kind in ("nominal", "number")
+    }
+    source = replace(
+        source, options=replace(reading, nominal=present["nominal"], number=present["number"])
+    )
+    ids = list(filter(None, [source.find(id_column)]))
+    frame = source.frame(schema, habits, as_written=ids, only=_carried(source, campaign))
+    if schema.columns and frame.columns.difference(ids).empty:
+        schema.find(pd.DataFrame(columns=list(source.raw.columns)))
+    if len(frame) == 0:
+        raise PaystreakError(f"{path} has no rows to rank.")
+    return source, frame
+
+
+def _with_exclusions(campaign: Campaign, path: Path | None, id_column: str | None) -> Campaign:
+    """The campaign with the IDs in a file: its ID column, or its only one, headed or not."""
+    if path is None:
+        return campaign
+    if id_column is None:
+        raise PaystreakError(
+            "--exclude needs to know which column holds the IDs: name it with --id."
+        )
+    source = Source.open(path, ReadOptions(), [id_column])
+    if source.find(id_column) is None and len(source.raw.columns) == 1:
+        source = Source.open(path, ReadOptions(header_row=0))
+        (name,) = source.raw.columns
+    else:
+        name = source.column(id_column, "--exclude")
+    ids = source.frame(as_written=[name], only=[name])[name].dropna()
+    return replace(campaign, exclude=ids.tolist())
+
+
+def _remarks(sources: Sequence[Source]) -> tuple[list[str], list[str]]:
+    """The notes and the warnings from reading, each under its file's name."""
+    return (
+        [f"{source.path.name}: {note}" for source in sources for note in source.remarks.notes],
+        [f"{source.path.name}: {text}" for source in sources for text in source.remarks.warnings],
+    )

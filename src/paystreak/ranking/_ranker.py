@@ -1,0 +1,382 @@
+"""The estimator that does the main job."""
+
+from __future__ import annotations
+
+import warnings
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+from sklearn.base import ClassifierMixin
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import check_is_fitted
+from threadpoolctl import threadpool_limits
+
+from paystreak.core._base import Estimator, training_frame
+from paystreak.core._errors import PaystreakError, PaystreakWarning, check_choice, check_number
+from paystreak.core._frames import as_series, find_column, optional_column
+from paystreak.core._labels import label_text, match, name_key
+from paystreak.core._schema import Array, Schema, Table, factorize
+from paystreak.core._target import encode_target
+from paystreak.core._threads import using_threads
+from paystreak.ranking._campaign import Campaign, Listing, build_listing
+from paystreak.ranking._drift import drift
+from paystreak.ranking._held_out import HeldOut, prior_shift
+from paystreak.ranking._model import Model, Scored
+from paystreak.ranking._outcome import positive_code
+from paystreak.ranking._profiles import Profile
+from paystreak.ranking._profit import CutOff
+from paystreak.ranking._reasons import reason_columns
+from paystreak.ranking._repeats import duplicate_warnings, overlap_warnings
+from paystreak.ranking._sample import Member
+from paystreak.ranking._training import EFFORTS, METHODS, Training, structure_of, train
+
+
+@dataclass(frozen=True)
+class Census:
+    """The labelled rows that a model learnt from. `rate` is the weighted share of positives."""
+
+    rows: int
+    positives: int
+    rate: float
+    folds: int
+    by_group: bool
+    by_time: bool
+
+
+class Ranker(ClassifierMixin, Estimator):
+    """Rank rows by their chance of one class, with an honest figure for how well.
+
+    Fitting runs the whole method in each of five folds as well as on all the rows. The folds give
+    the AUC, its interval and the calibration; the model of all the rows gives the scores.
+
+    Parameters
+    ----------
+    method : {"blend", "aode"}
+        "blend" ranks best. "aode" is a small model of a few columns.
+    positive : label, optional
+        The class to rank first. By default the rarer of two.
+    effort : {"quick", "normal", "thorough"}
+        Trades time for quality.
+    id_column : str, optional
+        A column that names the rows. It stays out of the model and goes into the list.
+    base_rate : float, optional
+        The true share of positives, if the training rows were sampled by class. It corrects
+        probabilities and lift, and can be changed after fitting.
+    random_state : int, RandomState or None
+    n_jobs : int, optional
+        Threads to use; None is every core. It never changes a result.
+
+    Attributes
+    ----------
+    positive_ : label
+    auc_ : float
+        From held-out rows alone.
+    auc_interval_ : (float, float)
+        Its 95% interval.
+    attributes_ : list of str
+        The columns that the model uses, the most important first.
+    importance_ : Series
+        How far each of those moves a row's log-odds, on average.
+    members_ : DataFrame
+        Each member of a blend, with its own held-out AUC, its weight and its number of trees.
+    deciles_ : DataFrame
+        For each tenth of the held-out rows: predicted and observed rates, lift and gain.
+    warnings_, notes_ : list of str
+        What may be wrong, and what was done about the data.
+    """
+
+    classes_: Array
+    warnings_: list[str]
+    notes_: list[str]
+    _positive_index: Literal[0, 1]
+    _model: Model
+    _held_out: HeldOut
+    _profiles: tuple[Profile, ...]
+    _members: tuple[Member, ...]
+    _census: Census
+    _seed: int
+
+    def __init__(
+        self,
+        method: str = "blend",
+        *,
+        positive: Any = None,
+        effort: str = "normal",
+        id_column: str | None = None,
+        base_rate: float | None = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.method = method
+        self.positive = positive
+        self.effort = effort
+        self.id_column = id_column
+        self.base_rate = base_rate
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
+
+    @property
+    def positive_(self) -> Any:
+        return self.classes_.tolist()[self._positive_index]
+
+    @property
+    def auc_(self) -> float:
+        return self._held_out.auc()
+
+    @property
+    def auc_interval_(self) -> tuple[float, float]:
+        return self._held_out.auc_interval()
+
+    @property
+    def attributes_(self) -> list[str]:
+        return self._schema.select(profile.axis.column for profile in self._profiles).names
+
+    @property
+    def importance_(self) -> pd.Series:
+        sizes = [profile.importance for profile in self._profiles]
+        return pd.Series(sizes, self.attributes_, float, "importance")
+
+    @property
+    def members_(self) -> pd.DataFrame:
+        return pd.DataFrame(map(asdict, self._members), columns=["name", "auc", "weight", "trees"])
+
+    @property
+    def deciles_(self) -> pd.DataFrame:
+        return self._population().deciles()
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        unlabelled: Any = None,
+        groups: Any = None,
+        time: Any = None,
+    ) -> Self:
+        """Learn from the rows of `X` that have a class in `y`.
+
+        `unlabelled` is the table that will be ranked, to be checked for drift and overlap. Rows
+        that share a value of `groups` always stay in one fold. With `time`, dates or numbers, every
+        fold is tested on later rows than it learnt from.
+        """
+        self._fit(X, y, sample_weight, unlabelled, groups, time)
+        _raise(self.warnings_)
+        return self
+
+    def fit_rank(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        groups: Any = None,
+        time: Any = None,
+        campaign: Campaign | None = None,
+    ) -> pd.DataFrame:
+        """Fit, and rank the training rows themselves, each by a model that never saw it."""
+        training = self._fit(X, y, sample_weight, None, groups, time)
+        listing = self._held_out_listing(X, training, campaign or Campaign())
+        _raise(self.warnings_ + listing.warnings)
+        return listing.table
+
+    def rank(self, X: Any, campaign: Campaign | None = None) -> pd.DataFrame:
+        """The rows of `X`, best first, with their index and the columns of ``ranking.csv``."""
+        listing = self._listing(X, campaign or Campaign())
+        _raise(listing.warnings + self._drift(X)[0])
+        return listing.table
+
+    def cut_off(self, X: Any, campaign: Campaign) -> CutOff:
+        """How far down the list of `X` to go, for a campaign that has a value."""
+        best = self._listing(X, replace(campaign, reasons=0)).cut_off
+        if best is None:
+            raise PaystreakError("A cut-off needs a campaign with a value or a value_column.")
+        return best
+
+    def contributions(self, X: Any) -> pd.DataFrame:
+        """What each column adds to each row's log-odds. With the column ``(base)``, rows sum to it."""
+        frame = self._frame(X)
+        with using_threads(self.n_jobs):
+            base, shares = self._model.explain(
+                self._schema, self._model.encode(self._schema, frame)
+            )
+        shares = shares[self.attributes_].set_axis(frame.index)
+        shares.insert(0, "(base)", base + self._shift(), allow_duplicates=True)
+        return shares
+
+    def quality_by(self, segments: Any) -> pd.DataFrame:
+        """Held-out AUC and top-decile lift in each segment, given that of each row passed to `fit`."""
+        check_is_fitted(self)
+        codes, values = factorize(as_series(segments, "segments"))
+        if len(codes) <= self._held_out.rows.max():
+            raise PaystreakError("segments needs a value for each row of the table given to fit.")
+        labels = [*map(label_text, values), "(blank)"]
+        return self._population().by_segment(codes[self._held_out.rows], labels)
+
+    def decision_function(self, X: Any) -> Array:
+        """The log-odds of ``classes_[1]``, as scikit-learn expects."""
+        log_odds = self._log_odds(self._frame(X))
+        return log_odds if self._positive_index else -log_odds
+
+    def predict_proba(self, X: Any) -> Array:
+        """Each row's probability of each of `classes_`."""
+        return expit(self.decision_function(X)[:, None] * [-1, 1])
+
+    def predict(self, X: Any) -> Array:
+        """Each row's likelier class."""
+        is_second = self.decision_function(X) > 0
+        return self.classes_[is_second.astype(int)]
+
+    def _fit(
+        self, X: Any, y: Any, weights: Any, unlabelled: Any, groups: Any, time: Any
+    ) -> Training:
+        self._check_options()
+        frame = training_frame(X)
+        target, rows = encode_target(y, weights, len(frame))
+        code = positive_code(target, self.positive, getattr(y, "name", None))
+        structure = structure_of(groups, time, len(frame), rows)
+        labelled, ids = frame.iloc[rows], None
+        if self.id_column is not None:
+            ids = labelled[find_column(self.id_column, frame.columns, "id_column")]
+            labelled = training_frame(labelled.drop(columns=ids.name))
+        table, hits = _seen_levels_only(labelled), target.codes == code
+        seed = int(check_random_state(self.random_state).randint(2**31))
+        # Threads of BLAS's own would fight with ours, and make sums depend on their number.
+        with using_threads(self.n_jobs), threadpool_limits(1):
+            positions = np.arange(len(frame))[rows]
+            training = train(
+                table, positions, hits, target.weights, structure, self.method, self.effort, seed
+            )
+
+        positive, others = target.classes[[code]], target.classes[np.unique(target.codes[~hits])]
+        if len(others) > 1:
+            name = label_text(positive[0])
+            positive, others = np.array([name], object), np.array([f"not {name}"], object)
+        self.classes_ = np.sort(np.append(others, positive))
+        self._positive_index = 1 if self.classes_[1] == positive[0] else 0
+        self._model, self._held_out, self._profiles = (
+            training.model,
+            training.held_out,
+            training.profiles,
+        )
+        self._members, self._seed = training.fit.members, seed
+        rate = float(np.average(hits, weights=target.weights))
+        self._census = Census(
+            len(hits),
+            int(hits.sum()),
+            rate,
+            len(training.folds),
+            groups is not None,
+            time is not None,
+        )
+        self._remember(table.schema, X)
+        self.notes_ = training.notes
+        self.warnings_ = training.warnings + duplicate_warnings(table, ids, structure.groups)
+        if unlabelled is not None:
+            self._compare(table, ids, unlabelled)
+        return training
+
+    def _compare(self, table: Table, ids: pd.Series | None, unlabelled: Any) -> None:
+        """Add what is amiss between the training rows and those to be ranked."""
+        frame = self._frame(unlabelled)
+        drifted, notes = self._drift(frame)
+        name = optional_column(self.id_column, frame.columns)
+        shared = table.select(np.flatnonzero(match(table.schema.names, list(frame), name_key) >= 0))
+        try:
+            scored = shared.schema.encode(frame)
+        except PaystreakError:  # only a column that the model does not use can fail here
+            shared = table.select(self._model.sources())
+            scored = shared.schema.encode(frame)
+        self.warnings_ += (
+            overlap_warnings(shared, scored, ids, frame[name] if name else None) + drifted
+        )
+        self.notes_ += notes
+
+    def _check_options(self) -> None:
+        check_choice("method", self.method, list(METHODS))
+        check_choice("effort", self.effort, EFFORTS)
+        if self.base_rate is not None:
+            check_number("base_rate", self.base_rate, 0, 1, strict=True)
+
+    def _is_consistent(self) -> bool:
+        return (
+            self.classes_.shape == (2,)
+            and self._model.fits(self._schema)
+            and self._held_out.is_sound()
+            and all(profile.fits(self._schema) for profile in self._profiles)
+            and sorted(profile.axis.column for profile in self._profiles) == self._model.sources()
+            and 0 < self._census.rate < 1
+        )
+
+    def _needed(self) -> Schema:
+        return self._schema.select(self._model.sources())
+
+    def _shift(self) -> float:
+        self._check_options()
+        return prior_shift(self._census.rate, self.base_rate)
+
+    def _population(self) -> HeldOut:
+        """The held-out rows, weighted to the true share of positives."""
+        return self._held_out.shifted(self._shift())
+
+    def _log_odds(self, frame: pd.DataFrame) -> Array:
+        with using_threads(self.n_jobs):
+            return self._model.log_odds(self._model.encode(self._schema, frame)) + self._shift()
+
+    def _drift(self, X: Any) -> tuple[list[str], list[str]]:
+        return drift(self._frame(X), self._schema, self._profiles)
+
+    def _listing(self, X: Any, campaign: Campaign, row_numbers: Array | None = None) -> Listing:
+        frame = self._frame(X)
+        numbers = np.arange(1, len(frame) + 1) if row_numbers is None else row_numbers
+        one_model = np.zeros(len(frame), int)
+        return self._list(
+            Scored(frame, numbers, self._log_odds(frame), one_model, lambda _: self._model),
+            campaign,
+        )
+
+    def _held_out_listing(self, X: Any, training: Training, campaign: Campaign) -> Listing:
+        held_out = self._population()
+        order = np.argsort(held_out.rows)
+        folds = np.repeat(
+            np.arange(len(training.folds)), [len(fold.test) for fold in training.folds]
+        )
+        rows = held_out.rows[order]
+        scored = Scored(
+            self._frame(X).iloc[rows],
+            rows + 1,
+            held_out.log_odds[order],
+            folds[order],
+            training.fold_model,
+        )
+        return self._list(scored, campaign)
+
+    def _list(self, scored: Scored, campaign: Campaign) -> Listing:
+        def reasons(rows: Array) -> dict[str, Array]:
+            return reason_columns(scored, rows, self._schema, self._profiles, campaign.reasons)
+
+        with using_threads(self.n_jobs), threadpool_limits(1):
+            return build_listing(
+                scored, reasons, self.id_column, campaign, self._population(), self._seed
+            )
+
+
+def _seen_levels_only(frame: pd.DataFrame) -> Table:
+    """The coded table. A level that is declared but has no rows is as new as any other."""
+    frame = frame.copy(deep=False)
+    for name in frame.select_dtypes("category"):
+        frame[name] = frame[name].cat.remove_unused_categories()
+    return Table.of(frame)
+
+
+def _raise(messages: list[str]) -> None:
+    for message in messages:
+        warnings.warn(message, PaystreakWarning, stacklevel=3)

@@ -1,0 +1,94 @@
+"""Rows and IDs that occur twice, within a table or across two."""
+
+import numpy as np
+import pandas as pd
+
+from paystreak.core._errors import counted, listing
+from paystreak.core._labels import label_text
+from paystreak.core._schema import Array, Table
+
+#: Equal rows are only remarked on where they are far more than chance would make.
+_TIMES_CHANCE = 100
+
+
+def _fingerprints(table: Table) -> Array:
+    columns = pd.DataFrame({j: values.astype(np.float64) for j, values in enumerate(table.values)})
+    return pd.util.hash_pandas_object(columns, index=False).to_numpy()
+
+
+def _chance_of_equal(table: Table) -> float:
+    """The chance that two rows agree in every column, were the columns independent."""
+    chance = 1.0
+    for values in table.values:
+        chance *= ((np.unique(values, return_counts=True)[1] / table.n_rows) ** 2).sum()
+        if chance * table.n_rows**2 < 1e-6:
+            break
+    return chance
+
+
+def duplicate_warnings(table: Table, ids: pd.Series | None, groups: Array | None) -> list[str]:
+    """Repeats among the labelled rows, unless `groups` already keep them in one fold."""
+
+    def n_repeats(keys: Array) -> int:
+        units = pd.DataFrame(
+            {"key": keys, "unit": np.arange(len(keys)) if groups is None else groups}
+        )
+        return int(units.drop_duplicates()["key"].duplicated().sum())
+
+    if ids is not None:
+        codes = ids.factorize()[0]
+        count = n_repeats(np.where(codes < 0, -1 - np.arange(len(codes)), codes))
+        if count:
+            return [
+                f"Column {ids.name!r} repeats an ID in {counted(count, 'labelled row')} "
+                f"({listing(_repeated(ids), 3)}). A customer on both sides of a fold flatters the "
+                f"AUC: remove duplicate rows, or pass --group {ids.name}."
+            ]
+    count = n_repeats(_fingerprints(table))
+    if count and count > _TIMES_CHANCE * _chance_of_equal(table) * table.n_rows**2 / 2:
+        # A handful of equal rows under different IDs are just customers who are alike.
+        if ids is None or count > 0.05 * table.n_rows:
+            return [
+                f"Duplicate rows: {counted(count, 'labelled row')} of {table.n_rows:,} repeat an "
+                "earlier one in every column. If they are the same customers they flatter the AUC: "
+                "remove them, or name the customer column with --group."
+            ]
+    return []
+
+
+def repeated_id_warnings(ids: pd.Series) -> list[str]:
+    """Repeats among the rows to be listed."""
+    repeated = _repeated(ids)
+    if len(repeated) == 0:
+        return []
+    return [
+        f"Column {ids.name!r} repeats {counted(len(repeated), 'ID')} among the rows to rank "
+        f"({listing(repeated, 3)}). Remove the repeats, or they may be contacted twice."
+    ]
+
+
+def overlap_warnings(
+    training: Table, scored: Table, training_ids: pd.Series | None, scored_ids: pd.Series | None
+) -> list[str]:
+    """Rows to be ranked that were also learnt from."""
+    if training_ids is not None and scored_ids is not None:
+        known = set(map(label_text, training_ids.dropna()))
+        count = sum(label_text(value) in known for value in scored_ids.dropna())
+        how = f"have an ID in {scored_ids.name!r} that is"
+    else:
+        count = int(np.isin(_fingerprints(scored), _fingerprints(training)).sum())
+        if count <= _TIMES_CHANCE * _chance_of_equal(training) * training.n_rows * scored.n_rows:
+            count = 0
+        how = "are"
+    if count == 0:
+        return []
+    return [
+        f"Rows in both files: {count:,} of the {scored.n_rows:,} rows to rank {how} also among the "
+        "labelled rows. If their outcome is already known, their scores are too sure: remove "
+        "them, or pass --exclude."
+    ]
+
+
+def _repeated(ids: pd.Series) -> list[str]:
+    known = ids.dropna()
+    return [label_text(value) for value in known[known.duplicated()].unique()]

@@ -1,0 +1,84 @@
+"""The labelled rows that a ranking method learns from, and what a method gives back."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from paystreak.core._schema import Array, Table
+from paystreak.core._target import Target
+from paystreak.evaluate._folds import Plan, Structure
+
+Scorer = TypeVar("Scorer")
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Coded features, which rows are positive, their weights (averaging 1), and their ties."""
+
+    table: Table
+    hits: Array
+    weights: Array
+    structure: Structure
+    seed: int
+
+    @property
+    def target(self) -> Target:
+        return Target(np.array([False, True]), self.hits.astype(np.int32), self.weights)
+
+    def take(self, rows: Array) -> Sample:
+        structure = self.structure.take(rows)
+        return Sample(
+            self.table.take(rows), self.hits[rows], self.weights[rows], structure, self.seed
+        )
+
+    def plan(self, n_folds: int, repeat: int = 0, warm_up: int = 1) -> Plan:
+        """Folds of these rows. Every split, outer or inner, is made here."""
+        random = np.random.RandomState([self.seed, repeat, len(self.hits)])
+        return self.structure.plan(self.hits.astype(np.int32), n_folds, random, warm_up)
+
+
+@dataclass(frozen=True)
+class Fold:
+    """One outer fold. Its `advisers` are the folds whose held-out results it may be tuned on."""
+
+    train: Array
+    test: Array
+    advisers: list[int]
+
+
+def outer_folds(sample: Sample, n_folds: int) -> list[Fold]:
+    """The folds of the honest estimate: those that have rows to test and both classes to learn."""
+    plan = sample.plan(n_folds, warm_up=3)
+    strata = [
+        stratum
+        for stratum in range(len(plan.sources))
+        if len(plan.test(stratum)) and len(np.unique(sample.hits[plan.train(stratum)])) == 2
+    ]
+    return [
+        Fold(plan.train(s), plan.test(s), np.flatnonzero(plan.sources[s, strata]).tolist())
+        for s in strata
+    ]
+
+
+@dataclass(frozen=True)
+class Member:
+    """One model of a blend: its own held-out AUC, its weight, and its trees in the final model."""
+
+    name: str
+    auc: float
+    weight: float
+    trees: int
+
+
+@dataclass(frozen=True)
+class Fit(Generic[Scorer]):
+    """A method's final model, and for each fold the log-odds and model that never saw its rows."""
+
+    scorer: Scorer
+    held_out: list[Array]
+    fold_scorer: Callable[[int], Scorer]
+    members: tuple[Member, ...] = ()

@@ -1,0 +1,145 @@
+"""From a user's labelled table to a fitted model, its held-out results and what may be wrong."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from paystreak.core import _progress
+from paystreak.core._errors import PaystreakError, counted
+from paystreak.core._frames import as_series
+from paystreak.core._schema import Array, Column, Rows, Table, factorize
+from paystreak.core._threads import thread_map
+from paystreak.evaluate._folds import Structure
+from paystreak.ranking._aode_method import fit_aode
+from paystreak.ranking._blend_method import fit_blend
+from paystreak.ranking._features import Features
+from paystreak.ranking._held_out import HeldOut
+from paystreak.ranking._leaks import leak_warnings
+from paystreak.ranking._model import Model
+from paystreak.ranking._profiles import Profile, profile
+from paystreak.ranking._sample import Fit, Fold, Sample, outer_folds
+from paystreak.ranking._screening import screen
+
+METHODS = {"blend": fit_blend, "aode": fit_aode}
+EFFORTS = ("quick", "normal", "thorough")
+
+_FOLDS = 5
+_ROWS_TO_EXPLAIN = 4096
+_FEW_ROWS = 50
+
+
+@dataclass(frozen=True)
+class Training:
+    """Everything that fitting gives. The ranker keeps all but the folds and their models."""
+
+    model: Model
+    fit: Fit[Any]
+    folds: list[Fold]
+    held_out: HeldOut
+    profiles: tuple[Profile, ...]
+    notes: list[str]
+    warnings: list[str]
+
+    def fold_model(self, fold: int) -> Model:
+        return Model(self.model.features, self.fit.fold_scorer(fold))
+
+
+def structure_of(groups: Any, time: Any, n_rows: int, rows: Rows) -> Structure:
+    """The groups and times of the labelled `rows`. A row with no group is a group by itself."""
+    codes = moments = None
+    if groups is not None:
+        codes = factorize(as_series(groups, "groups", n_rows))[0][rows].astype(np.int64)
+        codes = np.where(codes < 0, codes.max() + 1 + np.arange(len(codes)), codes)
+    if time is not None:
+        series = as_series(time, "time", n_rows).iloc[rows]
+        column, name = Column.of(series), "time" if series.name is None else repr(series.name)
+        if column.kind == "nominal":
+            raise PaystreakError(f"--time: {name} must hold dates or numbers, and it holds text.")
+        moments = column.encode(series)
+        if n_blank := int(np.isnan(moments).sum()):
+            raise PaystreakError(
+                f"--time: {name} is blank in {counted(n_blank, 'labelled row')}. Fill or remove them."
+            )
+        if np.ptp(moments) == 0:
+            raise PaystreakError(
+                f"--time: {name} has one value only, so no row is later than another."
+            )
+    return Structure(codes, moments)
+
+
+def train(
+    table: Table,
+    positions: Array,
+    hits: Array,
+    weights: Array,
+    structure: Structure,
+    method: str,
+    effort: str,
+    seed: int,
+) -> Training:
+    """Run a method on the labelled rows, which lay at `positions` in the user's table."""
+    screening = screen(table)
+    features = Features.of(table, screening.kept)
+    sample = Sample(features.derive(table), hits, weights / weights.mean(), structure, seed)
+    rarer = int(min(hits.sum(), (~hits).sum()))
+    folds = outer_folds(sample, min(_FOLDS, rarer))
+    tested = np.concatenate([np.empty(0, int), *(fold.test for fold in folds)])
+    if len(np.unique(hits[tested])) < 2:
+        raise PaystreakError(
+            "No fold has both classes to learn from and to test on: the rarer class is confined to "
+            "one group or one span of time. Add rows, or drop --group or --time."
+        )
+    notes = list(screening.notes)
+    if rarer < _FOLDS:
+        notes.append(f"Made {rarer} folds and not {_FOLDS}, as the rarer class has {rarer} rows.")
+
+    fit: Fit[Any] = METHODS[method](sample, folds, effort)
+    model = Model(features, fit.scorer)
+    groups = np.arange(len(hits)) if structure.groups is None else structure.groups
+    held_out = HeldOut(
+        positions[tested],
+        np.concatenate(fit.held_out),
+        hits[tested],
+        sample.weights[tested],
+        groups[tested],
+    )
+    with _progress.task("Looking at each column"):
+        profiles = _profiles(model, table, sample)
+        leaks = leak_warnings(sample, [table.schema.names[f.source] for f in features.items])
+    warnings = leaks + screening.warnings + _estimate_warnings(held_out)
+    return Training(model, fit, folds, held_out, profiles, notes, warnings)
+
+
+def _profiles(model: Model, table: Table, sample: Sample) -> tuple[Profile, ...]:
+    """A profile of each column that the model uses, the most important first."""
+    explained = np.sort(
+        np.random.RandomState(sample.seed).permutation(table.n_rows)[:_ROWS_TO_EXPLAIN]
+    )
+    contributions: pd.DataFrame = model.explain(table.schema, sample.table.take(explained))[1]
+
+    def describe(j: int) -> Profile:
+        shares = contributions[table.schema.names[j]].to_numpy()
+        return profile(table, j, sample.hits, sample.weights, explained, shares)
+
+    return tuple(sorted(thread_map(describe, model.sources()), key=lambda p: -p.importance))
+
+
+def _estimate_warnings(held_out: HeldOut) -> list[str]:
+    warnings = []
+    (low, high), rarer = held_out.auc_interval(), min(held_out.hits.sum(), (~held_out.hits).sum())
+    if rarer < _FEW_ROWS:
+        which = "positives" if rarer == held_out.hits.sum() else "negatives"
+        warnings.append(
+            f"Too few {which} for the estimate to mean much: with {rarer}, the AUC could be anywhere "
+            f"from {low:.2f} to {high:.2f}. Label more rows before relying on the list."
+        )
+    if low <= 0.5:
+        warnings.append(
+            f"The model is no better than chance: its AUC of {held_out.auc():.3f} cannot be told "
+            "from 0.5. Do not act on the list; look for more telling columns or more rows."
+        )
+    return warnings

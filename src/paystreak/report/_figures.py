@@ -1,0 +1,102 @@
+"""The report's charts, as Plotly figures in plain dictionaries. They hold no user's text."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from paystreak.core._schema import Array
+from paystreak.ranking._held_out import HeldOut
+from paystreak.ranking._profit import CutOff
+
+Figure = dict[str, Any]
+
+#: Plotly's tool bar would offer to send the chart, and so the data, to its cloud.
+CONFIG = {"displayModeBar": False, "showSendToCloud": False, "responsive": True}
+
+_GOLD, _GREY, _GRID = "#b7791f", "#8a94a3", "#e8eaee"
+_DEPTHS = np.linspace(0, 1, 201)
+
+
+def gains(held_out: HeldOut) -> Figure:
+    curve = held_out.curve(_DEPTHS)
+    line = _line(curve["depth"], curve["positives"], "The top %{x:.1%} hold %{y:.0%}")
+    return _figure(
+        [_guide(1, 1), line], ("Share of the list", ".0%"), ("Share of positives found", ".0%")
+    )
+
+
+def lift(deciles: pd.DataFrame) -> Figure:
+    bars = {
+        "type": "bar",
+        "x": deciles["decile"].tolist(),
+        "y": _rounded(deciles["lift"]),
+        "marker": {"color": _GOLD},
+        "texttemplate": "%{y:.1f}",
+        "textposition": "outside",
+        "cliponaxis": False,
+        "hovertemplate": "Tenth %{x}: %{y:.2f} times the average<extra></extra>",
+    }
+    level = _guide(1, 1) | {"x": [0.5, 10.5], "y": [1, 1]}
+    figure = _figure([bars, level], ("Tenth of the list, best first", "d"), ("Lift", "~g"))
+    figure["layout"]["xaxis"] |= {"dtick": 1, "range": [0.4, 10.6], "showgrid": False}
+    return figure
+
+
+def roc(held_out: HeldOut) -> Figure:
+    curve = held_out.curve(_DEPTHS)
+    line = _line(
+        curve["negatives"], curve["positives"], "%{y:.0%} of positives, %{x:.1%} of negatives"
+    )
+    return _figure(
+        [_guide(1, 1), line], ("False positive rate", ".0%"), ("True positive rate", ".0%")
+    )
+
+
+def calibration(deciles: pd.DataFrame) -> Figure:
+    top = float(deciles[["predicted", "observed"]].max(axis=None))
+    line = _line(deciles["predicted"], deciles["observed"], "Predicted %{x:.1%}, observed %{y:.1%}")
+    traces = [_guide(top, top), line | {"mode": "lines+markers"}]
+    return _figure(traces, ("Predicted rate", "~%"), ("Observed rate", "~%"))
+
+
+def profit(profits: Array, best: CutOff) -> Figure:
+    """Expected profit against depth, with the best depth and its interval."""
+    running = np.append(0, np.cumsum(profits))
+    depths = np.union1d(np.rint(_DEPTHS * len(profits)).astype(int), [best.rows])
+    line = _line(depths, running[depths], "%{x:,} contacts: %{y:,.0f}")
+    peak = _line([best.rows], [best.profit], "Best: %{x:,} contacts, %{y:,.0f}") | {
+        "mode": "markers",
+        "marker": {"color": "#1f2933", "size": 9},
+        "error_y": {"array": [best.profit_interval[1] - best.profit], "thickness": 1.5},
+    }
+    return _figure([line, peak], ("Rows contacted, from the top", ",d"), ("Expected profit", ",~r"))
+
+
+def _rounded(values: Any) -> list[float]:
+    return np.round(np.asarray(values, dtype=float), 5).tolist()
+
+
+def _line(x: Any, y: Any, hover: str) -> dict[str, Any]:
+    style = {"mode": "lines", "line": {"color": _GOLD, "width": 2.5}}
+    return {"x": _rounded(x), "y": _rounded(y), "hovertemplate": f"{hover}<extra></extra>", **style}
+
+
+def _guide(x: float, y: float) -> dict[str, Any]:
+    style = {"mode": "lines", "line": {"color": _GREY, "width": 1, "dash": "dot"}}
+    return {"x": _rounded([0, x]), "y": _rounded([0, y]), "hoverinfo": "skip", **style}
+
+
+def _figure(traces: list[dict[str, Any]], x: tuple[str, str], y: tuple[str, str]) -> Figure:
+    def axis(title: str, number_format: str) -> dict[str, Any]:
+        style = {"gridcolor": _GRID, "zerolinecolor": _GREY, "fixedrange": True, "automargin": True}
+        return {"title": {"text": title, "standoff": 8}, "tickformat": number_format, **style}
+
+    layout = {
+        "xaxis": axis(*x),
+        "yaxis": axis(*y),
+        "showlegend": False,
+        "margin": {"l": 10, "r": 16, "t": 16, "b": 10},
+        "font": {"family": "system-ui, sans-serif", "size": 12, "color": "#3e4c59"},
+    }
+    return {"data": traces, "layout": layout, "config": CONFIG}

@@ -1,0 +1,93 @@
+"""The report: one offline HTML file."""
+
+from typing import Any
+
+import jinja2
+import numpy as np
+import pandas as pd
+from plotly.offline import get_plotlyjs
+
+from paystreak.core._labels import label_text
+from paystreak.core._schema import Schema
+from paystreak.ranking._job import RankResult
+from paystreak.ranking._profiles import Profile
+from paystreak.ranking._profit import CAVEAT
+from paystreak.report import _figures as figures
+from paystreak.report._grid import shown
+from paystreak.report._text import cut_off_sentence, headline, listed_sentence
+
+_LISTED_ROWS, _IMPORTANT_COLUMNS, _EFFECTS, _SEGMENTS = 15, 15, 6, 30
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("paystreak.report"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.filters["show"] = shown
+
+
+def report_html(result: RankResult, summary: dict[str, Any]) -> str:
+    ranker, listing = result.ranker, result.listing
+    held_out, deciles = ranker._population(), ranker.deciles_
+    charts = {
+        "gains": figures.gains(held_out),
+        "lift": figures.lift(deciles),
+        "roc": figures.roc(held_out),
+        "calibration": figures.calibration(deciles),
+    }
+    if listing.cut_off is not None and listing.profits is not None:
+        charts["profit"] = figures.profit(listing.profits, listing.cut_off)
+    leading = ranker._profiles[:_EFFECTS]
+    top = listing.table.head(_LISTED_ROWS).drop(columns="log_odds")
+    reasons = [f"reason_{n + 1}" for n in range(result.request.campaign.reasons)]
+    return _TEMPLATES.get_template("report.html").render(
+        run=summary,
+        headline=headline(result),
+        listed=listed_sentence(result),
+        cut_off=listing.cut_off and cut_off_sentence(listing.cut_off),
+        caveat=CAVEAT,
+        rate=held_out.rate,
+        census=ranker._census,
+        importance=ranker.importance_.head(_IMPORTANT_COLUMNS),
+        effects=[_effect(profile, ranker._schema) for profile in leading],
+        largest_effect=max((np.abs(profile.effects).max() for profile in leading), default=0) or 1,
+        segments=(summary["segments"] or [])[:_SEGMENTS],
+        top_columns=top.columns.drop(reasons).tolist(),
+        top_rows=[
+            (
+                [_cell(name, row[name]) for name in top.columns.drop(reasons)],
+                row[reasons].dropna().tolist(),
+            )
+            for _, row in top.astype(object).iterrows()
+        ],
+        charts=charts,
+        plotly=get_plotlyjs(),
+    )
+
+
+def _effect(profile: Profile, schema: Schema) -> dict[str, Any]:
+    """A column's bands that have rows: numbers in order, levels by effect, and blank last."""
+    column, labels = schema.columns[profile.axis.column], profile.labels(schema)
+    bands = np.arange(1, len(labels))
+    if column.kind == "nominal":
+        bands = bands[np.argsort(-profile.effects[1:], kind="stable")]
+    shares = profile.counts / profile.counts.sum()
+    rows = [
+        (labels[b], shares[b], profile.rates[b], profile.effects[b])
+        for b in [*bands, 0]
+        if shares[b]
+    ]
+    return {"name": column.name, "bands": rows}
+
+
+def _cell(name: str, value: Any) -> str:
+    if pd.isna(value):
+        return ""
+    formats = {"probability": ".1%", "expected_profit": ",.2f"}
+    return (
+        format(value, formats[name])
+        if name in formats and isinstance(value, float)
+        else label_text(value)
+    )

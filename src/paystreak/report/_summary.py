@@ -1,0 +1,100 @@
+"""A run as the plain data of ``summary.json``."""
+
+import dataclasses
+import hashlib
+import platform
+import shlex
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from paystreak.core._labels import label_text
+from paystreak.ranking._campaign import Listing
+from paystreak.ranking._job import RankRequest, RankResult
+from paystreak.ranking._profit import CAVEAT
+
+_PACKAGES = (
+    "paystreak",
+    "lightgbm",
+    "numba",
+    "numpy",
+    "pandas",
+    "pyarrow",
+    "scikit-learn",
+    "scipy",
+)
+
+
+def summary(result: RankResult, list_format: str) -> dict[str, Any]:
+    """Nothing here depends on the time, the thread count or where the outputs go."""
+    ranker, census = result.ranker, result.ranker._census
+    settings = _settings(result.request) | {"format": list_format}
+    return {
+        "method": ranker.method,
+        "target": result.request.target,
+        "positive": label_text(ranker.positive_),
+        "labelled_rows": census.rows,
+        "positives": census.positives,
+        "auc": ranker.auc_,
+        "auc_interval": ranker.auc_interval_,
+        "folds": census.folds,
+        "ranked": result.ranked,
+        **listing_summary(result.listing),
+        "warnings": result.warnings,
+        "notes": result.notes,
+        "attributes": ranker.attributes_,
+        "importance": ranker.importance_.to_dict(),
+        "members": ranker.members_.to_dict("records"),
+        "deciles": ranker.deciles_.to_dict("records"),
+        "segments": None if result.segments is None else result.segments.to_dict("records"),
+        "command": _command(settings),
+        "settings": settings,
+        "inputs": [{"path": path, "sha256": _checksum(path)} for path in result.request.inputs],
+        "versions": {"python": platform.python_version()} | {n: version(n) for n in _PACKAGES},
+    }
+
+
+def listing_summary(listing: Listing) -> dict[str, Any]:
+    best = listing.cut_off
+    return {
+        "listed_rows": len(listing.table),
+        "cut_off": None if best is None else dataclasses.asdict(best) | {"caveat": CAVEAT},
+        "warnings": listing.warnings,
+        "notes": listing.notes,
+    }
+
+
+def _settings(request: RankRequest) -> dict[str, Any]:
+    settings = dict(vars(request))
+    # The request's own `exclude`, a file, stands for the campaign's list of IDs.
+    campaign, reading = vars(settings.pop("campaign")), vars(settings.pop("reading"))
+    return settings | campaign | reading | {"exclude": request.exclude}
+
+
+def _command(settings: dict[str, Any]) -> str:
+    """The command that reproduces the run. Options at their defaults are left out."""
+    defaults = _settings(RankRequest(Path(), None, "")) | {
+        "format": "csv",
+        "method": None,
+        "seed": None,
+    }
+    files = [str(path) for path in (settings["train"], settings["score"]) if path]
+    words = [
+        "paystreak",
+        "rank",
+        *(f"./{name}" if name.startswith("-") else name for name in files),
+    ]
+    for name, value in settings.items():
+        if name in ("train", "score") or value == defaults[name] or value == []:
+            continue
+        if name == "day_first":
+            words.append("--day-first" if value else "--month-first")
+            continue
+        for item in value if isinstance(value, list | tuple) else [value]:
+            words += ["--" + name.replace("_", "-"), label_text(item)]
+    return shlex.join(words)
+
+
+def _checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
