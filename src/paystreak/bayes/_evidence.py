@@ -18,10 +18,10 @@ from paystreak.core._schema import Array, Table
 from paystreak.evaluate._folds import Plan
 from paystreak.preprocess._axis import Axis, Spread, coarser
 
-#: Above this many levels a column is apt to be memorised, and how common a level is tells something.
+#: Above this many levels a column is apt to be memorised, and a level's rarity tells something.
 MANY_LEVELS = 16
 
-_RESOLUTIONS = (3, 8, 32)
+_RESOLUTIONS = (2, 4, 8, 16, 48)
 _SPIKE_ROWS, _MOST_SPIKES = 5, 128
 _COMMONNESS_BINS = 6
 _PAIR_BINS, _PAIR_LEVELS = 6, 12
@@ -57,7 +57,7 @@ class Witness:
         return float((self.weights @ self.hits + 0.5) / (self.weights.sum() + 1))
 
     def column(self, j: int) -> Iterator[Evidence]:
-        """Evidence from one column at several grains, all over one axis so that they can be added."""
+        """Evidence from one column at several grains, all over one axis so that they add up."""
         if self.table.schema.columns[j].kind == "nominal":
             yield from self._nominal(j)
             return

@@ -153,9 +153,9 @@ def checked_layout(table: Table, n_classes: int) -> Layout:
     if layout.lines[-1] * n_classes > MAX_CELLS:
         widest = max(table.schema.columns, key=lambda column: len(column.levels))
         raise PaystreakError(
-            f"AODE counts every pair of levels in every class: here {layout.lines[-1] * n_classes:,}"
-            f" counts, and the limit is {MAX_CELLS:,}. Keep fewer than these "
-            f"{len(layout.arities):,} columns, or drop those with many levels ({widest.name!r} has "
+            "AODE counts every pair of levels in every class: here "
+            f"{layout.lines[-1] * n_classes:,} counts, and the limit is {MAX_CELLS:,}. Keep "
+            f"fewer columns, or drop those with many levels ({widest.name!r} has "
             f"{len(widest.levels):,})."
         )
     return layout

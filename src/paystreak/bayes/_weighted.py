@@ -83,7 +83,7 @@ class WeightedNaiveBayes(_Weighted):
     """
 
     def __init__(
-        self, smoothing: float = 20.0, l1: float = 3.0, l2: float = 10.0, random_state: Any = None
+        self, smoothing: float = 20.0, l1: float = 1.5, l2: float = 20.0, random_state: Any = None
     ) -> None:
         super().__init__(smoothing, l1, l2, random_state)
 
@@ -109,8 +109,8 @@ class WeightedAODE(_Weighted):
         self,
         n_parents: int = 14,
         smoothing: float = 20.0,
-        l1: float = 3.0,
-        l2: float = 10.0,
+        l1: float = 1.5,
+        l2: float = 20.0,
         random_state: Any = None,
     ) -> None:
         super().__init__(smoothing, l1, l2, random_state)

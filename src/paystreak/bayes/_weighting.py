@@ -37,9 +37,7 @@ def weigh_columns(witness: Witness, l1: float, l2: float) -> Weighing:
         for item in witness.column(j):
             pull = float(surplus @ item.crossed)
             alone[j] = max(alone[j], pull)
-            if (
-                pull > l1
-            ):  # what cannot pay its penalty even alone is not worth the memory
+            if pull > l1:  # what cannot pay its penalty even alone is not worth the memory
                 evidence.append(item)
     weighing = _weigh(witness, evidence, l1, l2)
     importance = np.where(weighing.importance > 0, weighing.importance, -1 / (1 + alone))
@@ -85,7 +83,7 @@ def _weigh(witness: Witness, evidence: list[Evidence], l1: float, l2: float) -> 
 
     kept = np.flatnonzero(weights[1:] > 0)
     lookups, importance = [], np.zeros(len(witness.table.values))
-    for k in kept:
+    for k in kept.tolist():
         item, weight = evidence[k], weights[k + 1]
         term = Term(tuple(range(len(item.axes))), weight * (item.values - means[k]))
         lookups.append(Lookups(0.0, item.axes, (term,)))

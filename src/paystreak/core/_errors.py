@@ -52,7 +52,7 @@ def check_number(
 ) -> None:
     """Refuse an option's value unless it is a finite number in range; `strict` bars the ends."""
     if isinstance(value, numbers.Integral if whole else numbers.Real):
-        number = float(value)  # type: ignore[arg-type]
+        number = float(value)
         if math.isfinite(number) and (least < number < most if strict else least <= number <= most):
             return
     words = ("above", "below") if strict else ("at least", "at most")

@@ -13,8 +13,9 @@ _WHOLE_WITH_POINT = re.compile(r"(-?\d+)[.,]0+")
 
 def label_text(value: object) -> str:
     """The text of a label. A whole number reads the same whether stored as 1 or as 1.0."""
-    if isinstance(value, float | np.floating) and abs(value) < 1e15 and value == int(value):
-        return str(int(value))
+    if isinstance(value, float | np.floating):
+        number = float(value)
+        return str(int(number) if number.is_integer() and abs(number) < 1e15 else number)
     if isinstance(value, datetime):
         return value.isoformat(" ").removesuffix(" 00:00:00")
     return str(value)
@@ -55,7 +56,7 @@ def match(
         loose: dict[Hashable, int] = {}
         for position, text in enumerate(known):
             loose[key(text)] = -1 if key(text) in loose else position
-        for i in np.flatnonzero(found < 0):
+        for i in np.flatnonzero(found < 0).tolist():
             found[i] = loose.get(key(wanted[i]), -1)
     return found
 
@@ -63,8 +64,6 @@ def match(
 def match_labels(values: Sequence[object], levels: Sequence[str]) -> NDArray[np.int32]:
     """Each value's position among `levels`, or -1.
 
-    A value stored as a number has lost any leading zeros, so 42 also finds a lone ``0042``.
+    Spreadsheets strip leading zeros, so as a last resort 42 also finds a lone ``0042``.
     """
-    stored_as_numbers = not any(isinstance(value, str) for value in values)
-    keys = [label_key, _number_key] if stored_as_numbers else [label_key]
-    return match([label_text(value) for value in values], levels, *keys)
+    return match([label_text(value) for value in values], levels, label_key, _number_key)

@@ -4,13 +4,13 @@ import io
 import json
 import zipfile
 import zlib
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-import paystreak
 from paystreak.core._base import Estimator
 from paystreak.core._catalogue import catalogue_name
 from paystreak.core._errors import PaystreakError
@@ -42,7 +42,7 @@ def save(model: Any, path: PathLike) -> None:
     arrays: list[Array] = []
     document = {
         "format_version": FORMAT_VERSION,
-        "paystreak_version": paystreak.__version__,
+        "paystreak_version": version("paystreak"),
         "model": to_json(model, arrays),
     }
     with replacing(Path(path)) as (draft,), zipfile.ZipFile(draft, "w") as archive:

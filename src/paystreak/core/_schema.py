@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from pandas.api import types
 
 from paystreak.core._errors import PaystreakError, listing, suggestion
-from paystreak.core._labels import label_text, match, match_labels, name_key
+from paystreak.core._labels import label_key, label_text, match, match_labels, name_key
 
 Kind = Literal["number", "nominal", "date"]
 Array = NDArray[Any]
@@ -91,8 +91,10 @@ class Column:
         """This column with the levels that `series` adds placed after its own."""
         if self.kind != "nominal":
             return self
-        values = factorize(series)[1]
-        new = (label_text(values[i]) for i in np.flatnonzero(match_labels(values, self.levels) < 0))
+        labels = [label_text(value) for value in factorize(series)[1]]
+        new = (
+            labels[i] for i in np.flatnonzero(match(labels, self.levels, label_key) < 0).tolist()
+        )
         return replace(self, levels=self.levels + tuple(dict.fromkeys(new)))
 
     def decode(self, values: Array) -> Any:
@@ -162,9 +164,9 @@ class Schema:
         if absent:
             spare = [name for j, name in enumerate(present) if j not in positions]
             hint = suggestion(absent[0], spare) if spare else ""
+            remedy = hint if hint.startswith("Did you mean") else "Export the data again with it."
             raise PaystreakError(
-                f"The data lacks {listing(absent)}, which the model uses. Add or rename "
-                f"{'it' if len(absent) == 1 else 'them'}. {hint if hint.endswith('?') else ''}".strip()
+                f"The data lacks {listing(absent)}, which the model uses. {remedy}"
             )
         return [frame[present[j]] for j in positions]
 

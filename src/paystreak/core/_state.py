@@ -13,7 +13,6 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from paystreak.core._base import Estimator
 from paystreak.core._catalogue import catalogue_name, estimator_class
@@ -41,8 +40,8 @@ def to_json(value: Any, arrays: list[Array]) -> Any:
         return {"array": len(arrays) - 1}
     if isinstance(value, np.ndarray):
         return {"objects": to_json(value.tolist(), arrays)}
-    if isinstance(value, pd.DataFrame):
-        return {"frame": _each({name: value[name].to_numpy() for name in value}, arrays)}
+    if isinstance(value, np.random.RandomState):
+        return {"random_state": to_json(value.get_state(), arrays)}
     if dataclasses.is_dataclass(value):
         fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
         return {"record": type(value).__name__, "fields": _each(fields, arrays)}
@@ -50,7 +49,7 @@ def to_json(value: Any, arrays: list[Array]) -> Any:
         "estimator": catalogue_name(value),
         "options": _each(value.get_params(deep=False), arrays),
         "state": _each(
-            {n: vars(value)[n] for n in _hints(type(value)) if n in vars(value)}, arrays
+            {n: vars(value)[n] for n in _hints(value.__class__) if n in vars(value)}, arrays
         ),
     }
 
@@ -104,13 +103,15 @@ def _untyped(data: Any, array: Callable[[int], Array]) -> Any:
             return array(number)
         case {"objects": list(items)}:
             return np.fromiter((_untyped(item, array) for item in items), object, len(items))
-        case {"frame": dict(columns)}:
-            return pd.DataFrame({name: _untyped(item, array) for name, item in columns.items()})
+        case {"random_state": list(state)}:
+            random = np.random.RandomState()
+            random.set_state(_untyped(state, array))
+            return random
         case {"estimator": str(name), "options": dict(options), "state": dict(state)}:
             cls = estimator_class(name)
             estimator: Estimator = cls(**{n: _untyped(item, array) for n, item in options.items()})
             if state:
-                vars(estimator).update(_fields(state, cls, array))
+                estimator.__dict__.update(_fields(state, cls, array))
                 estimator._check_options()
                 require(estimator._is_consistent(), f"the parts of its {name} do not agree")
             return estimator
@@ -125,7 +126,7 @@ def _fields(data: Any, cls: type, array: Callable[[int], Array]) -> dict[str, An
 
 
 @functools.cache
-def _hints(cls: type) -> dict[str, Any]:
+def _hints(cls: Any) -> dict[str, Any]:
     """The instance attributes that Paystreak's own classes annotate on `cls`."""
     ours = [base for base in reversed(cls.__mro__) if base.__module__.startswith("paystreak.")]
     names = [name for base in ours for name in base.__annotations__]

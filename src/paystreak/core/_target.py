@@ -55,7 +55,7 @@ def encode_target(
     usable = labels.notna().to_numpy() & (weights > 0)
     if not usable.any():
         raise PaystreakError(
-            "There is nothing to learn from: found 0 sample(s) with a class and a weight above zero."
+            "Nothing to learn from: found 0 sample(s) with a class and a weight above zero."
         )
     rows = slice(None) if usable.all() else np.flatnonzero(usable)
     labels = labels.iloc[rows]

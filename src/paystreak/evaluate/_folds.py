@@ -19,7 +19,7 @@ _PARTS_PER_SPAN = 3
 class Plan:
     """Which rows may be learnt from in order to score which.
 
-    Each row lies in one stratum. ``sources[s, t]`` says that a model of stratum s may see stratum t.
+    Each row lies in one stratum. ``sources[s, t]`` says that stratum s may learn from stratum t.
     """
 
     strata: Array

@@ -7,7 +7,7 @@ MAX_CELL_LENGTH = 1_000_000
 MAX_SHEET_CELLS = 50_000_000
 MAX_SPARSE_CELLS = 250_000_000
 
-#: A packed file may always unpack to this much, and beyond it to `MAX_PACKING_RATIO` times its size.
+#: A packed file may unpack to this much, and beyond it to `MAX_PACKING_RATIO` times its size.
 FREE_UNPACKED_BYTES = 128 * 2**20
 MAX_PACKING_RATIO = 200
 MAX_UNPACKED_BYTES = 4 * 2**30

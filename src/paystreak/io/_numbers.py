@@ -10,8 +10,10 @@ from paystreak.core._schema import Array
 
 #: What stands for "missing" in a column of numbers or dates, in lower case.
 MISSING_NUMBERS = frozenset(
-    ["", "?", "-", "–", "—", ".", "\\n", "na", "n/a", "n.a.", "nan", "nat", "null", "none", "<na>"]
-    + ["#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"]
+    [
+        *("", "?", "-", "–", "—", ".", "\\n", "na", "n/a", "n.a.", "nan", "nat", "null", "none"),
+        *("<na>", "#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"),
+    ]
 )
 
 #: Digits that are a code: leading zeros, more than a float holds exactly, or a telephone number.

@@ -129,7 +129,7 @@ class Source:
         only: Collection[str] | None = None,
         verbatim: bool = False,
     ) -> pd.DataFrame:
-        """Type the columns, as `typed_frame` does. Those in `as_written`, such as IDs, stay text."""
+        """Type the columns, as `typed_frame` does. Those in `as_written` stay text."""
         options = replace(self.options, nominal=(*self.options.nominal, *as_written))
         with _naming(self.path):
             return typed_frame(self.raw, options, schema, habits, verbatim=verbatim, only=only)

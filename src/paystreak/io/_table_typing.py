@@ -54,7 +54,7 @@ def typed_frame(
         )
         column = raw.columns[name]
         if isinstance(column, pd.Series):
-            return _given(column, request, by_user=schema is None or name not in schema.names)
+            return _given(column, request)
         try:
             return type_column(column, request)
         except PaystreakError:
@@ -94,7 +94,7 @@ def _kinds(names: list[str], options: ReadOptions, schema: Schema | None) -> dic
     return kinds
 
 
-def _given(series: pd.Series, request: Request, by_user: bool) -> Typed:
+def _given(series: pd.Series, request: Request) -> Typed:
     """A column whose type the file gave, changed only if another kind is asked for."""
     if request.missing and kind_of(series) != "date":
         words = [
@@ -104,8 +104,7 @@ def _given(series: pd.Series, request: Request, by_user: bool) -> Typed:
         series = (
             series.cat.remove_categories(words) if is_category else series.mask(series.isin(words))
         )
-    # A model matches numbers to its levels itself, and allows for lost leading zeros.
-    if request.kind in (None, kind_of(series)) or (request.kind == "nominal" and not by_user):
+    if request.kind in (None, kind_of(series)):
         return Typed({None: series})
     codes, values = factorize(series)
     texts = pa.array([label_text(value) for value in values], pa.string())

@@ -61,7 +61,7 @@ def _check_size(path: Path) -> None:
             if width * last_row > MAX_SHEET_CELLS:
                 raise PaystreakError(
                     f"A sheet reaches to column {last.decode()} and row {last_row:,}, past the "
-                    f"limit of {MAX_SHEET_CELLS:,} cells. Delete any stray cells, or save it as CSV."
+                    f"limit of {MAX_SHEET_CELLS:,} cells. Delete stray cells, or save it as CSV."
                 )
 
 

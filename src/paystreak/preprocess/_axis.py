@@ -84,5 +84,5 @@ class Spread:
 
 
 def coarser(fine: Array, coarse: Array) -> Array:
-    """For each slot of the cuts `fine`, its slot among the cuts `coarse`, which are some of them."""
+    """For each slot of the cuts `fine`, its slot among `coarse`, which are some of them."""
     return np.concatenate([[0], np.searchsorted(coarse, np.append(fine, np.inf)) + 1])

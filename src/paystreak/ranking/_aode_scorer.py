@@ -80,7 +80,7 @@ class AodeScorer:
 
 
 def _shapley_weights(d: int) -> Array:
-    """The matrix (coalitions, players) that turns the worth of each coalition into Shapley values."""
+    """The matrix (coalitions, players) that turns coalitions' worth into Shapley values."""
     masks = np.arange(2**d)
     sizes = np.bitwise_count(masks).astype(np.intp)
     # The chance that a player finds one given coalition of s others before it in a random order.

@@ -16,9 +16,8 @@ from paystreak.ranking._calibration import Mix, mixes
 from paystreak.ranking._sample import Fit, Fold, Member, Sample
 
 _INNER_FOLDS = 10
-_L1, _L2 = 3.0, 10.0
+_L1, _L2 = 1.5, 20.0
 _PARENTS = 14
-_SM = 20.0
 
 _CORRECTING = Recipe(
     "correcting trees", 60, 0.6, 1500,
@@ -42,7 +41,7 @@ def fit_blend(sample: Sample, folds: list[Fold], effort: str) -> Fit[BlendScorer
 
     def bayes(fold: Fold | None) -> tuple[Weighing, Lookups]:
         rows = sample if fold is None else sample.take(fold.train)
-        witness = Witness(rows.table, rows.hits, rows.weights, rows.plan(_INNER_FOLDS), _SM)
+        witness = Witness(rows.table, rows.hits, rows.weights, rows.plan(_INNER_FOLDS))
         columns = weigh_columns(witness, _L1, _L2)
         return columns, weigh_pairs(columns, _PARENTS, _L1, _L2).lookups
 

@@ -1,4 +1,4 @@
-"""Growing a member's trees with LightGBM, in all the folds at once, until held-out loss stops falling."""
+"""Growing a member's trees with LightGBM, in all folds at once, while held-out loss falls."""
 
 from __future__ import annotations
 

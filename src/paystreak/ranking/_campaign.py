@@ -88,7 +88,7 @@ class Campaign:
 
 @dataclass(frozen=True)
 class Listing:
-    """A ranked list. `profits` has the expected profit of each candidate, listed or not, in order."""
+    """A ranked list. `profits` has each candidate's expected profit, listed or not, in order."""
 
     table: pd.DataFrame
     cut_off: CutOff | None
@@ -162,12 +162,8 @@ def _is_excluded(frame: pd.DataFrame, id_column: str | None, ids: Collection[obj
             "--exclude needs to know which column holds the IDs: name it with --id."
         )
     codes, values = factorize(frame[id_column])
-    labels, wanted = [label_text(value) for value in values], list(ids)
-    # Either side may have been stored as numbers, and so have lost its leading zeros.
-    barred = match_labels(values, list(dict.fromkeys(map(label_text, wanted)))) >= 0
-    found = match_labels(wanted, labels)
-    barred[found[found >= 0]] = True
-    return np.append(barred, False)[codes]
+    found = match_labels(list(ids), [label_text(value) for value in values])
+    return np.isin(codes, found[found >= 0])
 
 
 def _free_names(names: list[str], taken: set[str]) -> dict[str, str]:

@@ -62,7 +62,7 @@ def _change(
     if abs(share_now - share_then) >= _LEAST_BLANK_CHANGE and _is_beyond_chance(
         blank_then, blank_now
     ):
-        return f"is blank in {share_now:.0%} of the rows to score, against {share_then:.0%} in training"
+        return f"is blank in {share_now:.0%} of the new rows, and {share_then:.0%} in training"
     if not (now[1:].any() and then[1:].any() and _is_beyond_chance(then[1:], now[1:])):
         return None
     before, after = ((c[1:] + 0.5) / (c[1:] + 0.5).sum() for c in (then, now))

@@ -55,7 +55,7 @@ class Features:
 
     @classmethod
     def of(cls, table: Table, sources: Collection[int]) -> Features:
-        """A feature for each of the columns `sources`, and one for each part of a date that varies."""
+        """A feature for each of the columns `sources`, and for each varying part of a date."""
         items = []
         for j in sources:
             parts = get_args(Part)[1:] if table.schema.columns[j].kind == "date" else ()

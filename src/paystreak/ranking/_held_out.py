@@ -47,8 +47,10 @@ class HeldOut:
         return replace(self, log_odds=self.log_odds + shift, weights=weights)
 
     def curve(self, depths: Array) -> pd.DataFrame:
-        """For each share of the rows, from the top: the shares of the positives and negatives in it,
-        and of the sum of the probabilities. Tied rows are taken together, in proportion."""
+        """The shares of the positives, negatives and summed probabilities above each depth.
+
+        Tied rows are taken together, in proportion.
+        """
         _, tie = np.unique(-self.log_odds, return_inverse=True)
 
         def running(amounts: Array) -> Array:

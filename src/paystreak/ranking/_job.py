@@ -111,7 +111,8 @@ def rank_files(request: RankRequest) -> RankResult:
         listing = ranker._held_out_listing(frame, training, campaign)
         if left := len(frame) - len(training.held_out.rows):
             notes.append(
-                f"Left {counted(left, 'row')} off the list: no fold tests the earliest rows, or those of no weight."
+                f"Left {counted(left, 'row')} off the list: no fold tests the earliest rows, or "
+                "those of no weight."
             )
     else:
         listing = ranker._listing(new, campaign, rows + 1)

@@ -13,22 +13,20 @@ from paystreak.ranking._sample import Sample
 _LEAK_AUC = 0.95
 #: ... or it picks out this share of the rarer class with hardly a mistake.
 _LEAK_SHARE, _LEAK_PURITY, _LEAST_ROWS = 0.3, 0.99, 20
-_MOST_ROWS = 20_000
+_ROWS_PER_CLASS = 5_000
 
 
 def leak_warnings(sample: Sample, names: list[str]) -> list[str]:
     """A warning for each such column. `names` has the user's column for each feature."""
-    if sample.table.n_rows > _MOST_ROWS:
-        order = np.random.RandomState(sample.seed).permutation(sample.table.n_rows)
-        sides = [order[sample.hits[order] == side][: _MOST_ROWS // 2] for side in (True, False)]
-        kept = np.sort(np.concatenate(sides))
-        stands_for = np.bincount(sample.hits)[::-1] / [len(side) for side in sides]
-        sample, scale = sample.take(kept), np.where(sample.hits[kept], *stands_for)
-    else:
-        scale = np.ones(sample.table.n_rows)
+    # A large table is judged on a sample of each class, each row standing for `scale` rows.
+    order = np.random.RandomState(sample.seed).permutation(sample.table.n_rows)
+    sides = [order[sample.hits[order] == side][:_ROWS_PER_CLASS] for side in (False, True)]
+    stands_for = np.bincount(sample.hits) / [len(side) for side in sides]
+    sample = sample.take(np.sort(np.concatenate(sides)))
+    scale: Array = stands_for[sample.hits.astype(int)]
     plan = sample.plan(5)
     witness = Witness(sample.table, sample.hits, np.ones(len(scale)), plan, smoothing=2.0)
-    scored = plan.sources.any(axis=1)[plan.strata]
+    scored = (plan.sources.sum(axis=1) > 0)[plan.strata]
     hits, scale = sample.hits[scored], scale[scored]
     if hits.all() or not hits.any():
         return []

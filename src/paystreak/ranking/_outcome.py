@@ -33,12 +33,10 @@ def positive_code(target: Target, positive: Any, name: object) -> int:
         )
     if positive is None:
         if len(present) > 2:
-            described = [
-                f"{label} ({n:,})" for label, n in zip(labels, sizes[present], strict=True)
-            ]
             raise PaystreakError(
-                f"{subject} has {len(present)} classes: {listing(described)}. Name the one to "
-                "rank first with --positive, or a value that means unlabelled with --missing."
+                f"{subject} has {len(present)} classes: {listing(labels)}. Only binary "
+                "classification is supported. Name the class to rank above the rest with "
+                "--positive, or a word that means unlabelled with --missing."
             )
         # Of two equal classes take the later, as 1 is to 0 and yes to no.
         totals = target.totals()[present]

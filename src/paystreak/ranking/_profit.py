@@ -9,8 +9,8 @@ from paystreak.core._schema import Array
 from paystreak.ranking._held_out import HeldOut
 
 CAVEAT = (
-    "Profit rests on each row's chance of the outcome, not on the effect of the contact: some would "
-    "have done the same uncontacted. To measure the effect, hold back a random group with --control."
+    "Profit rests on each row's chance of the outcome, not on the effect of the contact: some "
+    "would do the same uncontacted. To measure the effect, hold back a random group with --control."
 )
 
 

@@ -31,6 +31,7 @@ from paystreak.ranking._profit import CutOff
 from paystreak.ranking._reasons import reason_columns
 from paystreak.ranking._repeats import duplicate_warnings, overlap_warnings
 from paystreak.ranking._sample import Member
+from paystreak.ranking._screening import infinity_notes
 from paystreak.ranking._training import EFFORTS, METHODS, Training, structure_of, train
 
 
@@ -202,7 +203,7 @@ class Ranker(ClassifierMixin, Estimator):
         return best
 
     def contributions(self, X: Any) -> pd.DataFrame:
-        """What each column adds to each row's log-odds. With the column ``(base)``, rows sum to it."""
+        """What each column adds to each row's log-odds. With ``(base)``, a row sums to them."""
         frame = self._frame(X)
         with using_threads(self.n_jobs):
             base, shares = self._model.explain(
@@ -213,7 +214,7 @@ class Ranker(ClassifierMixin, Estimator):
         return shares
 
     def quality_by(self, segments: Any) -> pd.DataFrame:
-        """Held-out AUC and top-decile lift in each segment, given that of each row passed to `fit`."""
+        """Held-out AUC and top-tenth lift by segment, given that of each row passed to `fit`."""
         check_is_fitted(self)
         codes, values = factorize(as_series(segments, "segments"))
         if len(codes) <= self._held_out.rows.max():
@@ -278,7 +279,12 @@ class Ranker(ClassifierMixin, Estimator):
             time is not None,
         )
         self._remember(table.schema, X)
-        self.notes_ = training.notes
+        self.notes_ = training.notes + infinity_notes(labelled)
+        if self.positive is None and rate > 0.4:
+            self.notes_.append(
+                f"The classes are nearly even; {label_text(self.positive_)!r}, the rarer, is ranked "
+                "first. If that is the wrong one, pass --positive."
+            )
         self.warnings_ = training.warnings + duplicate_warnings(table, ids, structure.groups)
         if unlabelled is not None:
             self._compare(table, ids, unlabelled)

@@ -45,15 +45,15 @@ def duplicate_warnings(table: Table, ids: pd.Series | None, groups: Array | None
                 f"AUC: remove duplicate rows, or pass --group {ids.name}."
             ]
     count = n_repeats(_fingerprints(table))
-    if count and count > _TIMES_CHANCE * _chance_of_equal(table) * table.n_rows**2 / 2:
-        # A handful of equal rows under different IDs are just customers who are alike.
-        if ids is None or count > 0.05 * table.n_rows:
-            return [
-                f"Duplicate rows: {counted(count, 'labelled row')} of {table.n_rows:,} repeat an "
-                "earlier one in every column. If they are the same customers they flatter the AUC: "
-                "remove them, or name the customer column with --group."
-            ]
-    return []
+    by_chance = _chance_of_equal(table) * table.n_rows**2 / 2
+    # A handful of equal rows under different IDs are just customers who are alike.
+    if count <= max(_TIMES_CHANCE * by_chance, 0 if ids is None else 0.05 * table.n_rows):
+        return []
+    return [
+        f"Duplicate rows: {counted(count, 'labelled row')} of {table.n_rows:,} repeat an earlier "
+        "one in every column. If they are the same customers they flatter the AUC: remove them, "
+        "or name the customer column with --group."
+    ]
 
 
 def repeated_id_warnings(ids: pd.Series) -> list[str]:

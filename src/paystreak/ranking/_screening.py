@@ -1,15 +1,19 @@
 """Columns to keep out of the model, judged without looking at the class."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from paystreak.core._errors import PaystreakError, listing
 from paystreak.core._schema import Array, Column, Table
 
 _ROWS_TO_JUDGE = 30
 _KEY_SHARE = 0.95
-_ID_ENDINGS = ("id", "key", "no", "nr", "number", "index", "编号")
+_KEY_NAME = re.compile(
+    r"((^|[\W_])(?i:id|key|no|nr|number|index)|[a-z](ID|Id|Key|No|Number)|号)\W*$"
+)
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,13 @@ def screen(table: Table) -> Screening:
     return Screening(kept, notes, warnings)
 
 
+def infinity_notes(frame: pd.DataFrame) -> list[str]:
+    names = [
+        name for name, column in frame.select_dtypes("floating").items() if np.isinf(column).any()
+    ]
+    return [f"Took the infinite values in {listing(names)} as missing."] if names else []
+
+
 def _is_key(column: Column, known: Array) -> bool:
     if len(known) < _ROWS_TO_JUDGE or column.kind == "date" or (known % 1).any():
         return False
@@ -51,5 +62,5 @@ def _is_key(column: Column, known: Array) -> bool:
         return n_distinct >= _KEY_SHARE * len(known)
     # Amounts in cents can be all different too, so a number must also be dense or named as a key.
     dense = np.ptp(known) < 2 * len(known)
-    named = column.name.lower().rstrip(" .").endswith(_ID_ENDINGS)
+    named = _KEY_NAME.search(column.name)
     return n_distinct >= (_KEY_SHARE if named else 1) * len(known) and bool(dense or named)

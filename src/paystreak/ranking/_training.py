@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,7 +25,10 @@ from paystreak.ranking._profiles import Profile, profile
 from paystreak.ranking._sample import Fit, Fold, Sample, outer_folds
 from paystreak.ranking._screening import screen
 
-METHODS = {"blend": fit_blend, "aode": fit_aode}
+METHODS: dict[str, Callable[[Sample, list[Fold], str], Fit[Any]]] = {
+    "blend": fit_blend,
+    "aode": fit_aode,
+}
 EFFORTS = ("quick", "normal", "thorough")
 
 _FOLDS = 5
@@ -62,7 +66,7 @@ def structure_of(groups: Any, time: Any, n_rows: int, rows: Rows) -> Structure:
         moments = column.encode(series)
         if n_blank := int(np.isnan(moments).sum()):
             raise PaystreakError(
-                f"--time: {name} is blank in {counted(n_blank, 'labelled row')}. Fill or remove them."
+                f"--time: {name} is blank in {counted(n_blank, 'labelled row')}. Fill them in."
             )
         if np.ptp(moments) == 0:
             raise PaystreakError(
@@ -97,7 +101,7 @@ def train(
     if rarer < _FOLDS:
         notes.append(f"Made {rarer} folds and not {_FOLDS}, as the rarer class has {rarer} rows.")
 
-    fit: Fit[Any] = METHODS[method](sample, folds, effort)
+    fit = METHODS[method](sample, folds, effort)
     model = Model(features, fit.scorer)
     groups = np.arange(len(hits)) if structure.groups is None else structure.groups
     held_out = HeldOut(
@@ -134,8 +138,8 @@ def _estimate_warnings(held_out: HeldOut) -> list[str]:
     if rarer < _FEW_ROWS:
         which = "positives" if rarer == held_out.hits.sum() else "negatives"
         warnings.append(
-            f"Too few {which} for the estimate to mean much: with {rarer}, the AUC could be anywhere "
-            f"from {low:.2f} to {high:.2f}. Label more rows before relying on the list."
+            f"Too few {which} for the estimate to mean much: with {rarer}, the AUC could be "
+            f"anywhere from {low:.2f} to {high:.2f}. Label more rows before relying on the list."
         )
     if low <= 0.5:
         warnings.append(

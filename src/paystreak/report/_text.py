@@ -11,7 +11,8 @@ _LEADING = 5
 
 def headline(result: RankResult) -> str:
     gain, positive = result.ranker.deciles_["gain"][0], label_text(result.ranker.positive_)
-    return f"The top 10% of the list hold {gain:.0%} of the rows where {result.request.target} is {positive}."
+    outcome = f"{result.request.target} is {positive}"
+    return f"The top 10% of the list hold {gain:.0%} of the rows where {outcome}."
 
 
 def listed_sentence(result: RankResult) -> str:
@@ -20,7 +21,10 @@ def listed_sentence(result: RankResult) -> str:
         return f"The list has {rows} of {request.score.name}."
     if result.ranked == "unlabelled_rows":
         return f"The list has {rows} of {request.train.name} that have no {request.target} yet."
-    return f"There were no unlabelled rows, so the list has {rows} of {request.train.name}, each scored by a model that never saw it."
+    return (
+        f"There were no unlabelled rows, so the list has {rows} of {request.train.name}, each "
+        "scored by a model that never saw it."
+    )
 
 
 def cut_off_sentence(best: CutOff) -> str:
@@ -29,8 +33,8 @@ def cut_off_sentence(best: CutOff) -> str:
     if best.rows:
         text = (
             f"Contact the top {counted(best.rows, 'row')}, down to a probability of "
-            f"{best.probability:.1%}, for an expected profit of {_money(best.profit)} (95% interval "
-            f"{_money(low)} to {_money(high)})."
+            f"{best.probability:.1%}, for an expected profit of {_money(best.profit)} (95% "
+            f"interval {_money(low)} to {_money(high)})."
         )
     if best.selective_profit > best.profit * 1.001:
         text += (

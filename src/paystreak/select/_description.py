@@ -15,7 +15,7 @@ _COMMONEST = 5
 
 @dataclass(frozen=True)
 class ColumnSummary:
-    """`range` is for numbers and dates, and `commonest` counts a nominal column's leading levels."""
+    """`range` is for numbers and dates; `commonest` counts a nominal column's leading levels."""
 
     name: str
     kind: Kind

@@ -1,0 +1,94 @@
+import io
+import json
+import zipfile
+
+import numpy as np
+import pytest
+from made_up import customers
+from sklearn.exceptions import NotFittedError
+from sklearn.linear_model import LogisticRegression
+
+import paystreak
+from paystreak import PaystreakError, Ranker
+from paystreak.bayes import AODE
+
+
+@pytest.fixture(scope="module", params=[AODE(), Ranker("aode"), Ranker("blend")], ids=repr)
+def entries(request, tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "model.paystreak"
+    paystreak.save(request.param.fit(*customers()), path)
+    with zipfile.ZipFile(path) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def load(entries):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        for name, data in entries.items():
+            archive.writestr(name, data)
+    return paystreak.load(content)
+
+
+def npy(array):
+    content = io.BytesIO()
+    np.save(content, array)
+    return content.getvalue()
+
+
+def test_it_holds_only_json_and_arrays(entries):
+    assert json.loads(entries["model.json"])["format_version"] == 1
+    assert {name.rpartition(".")[2] for name in entries} == {"json", "npy"}
+
+
+def test_a_newer_format_asks_for_an_upgrade(entries):
+    with pytest.raises(PaystreakError, match=r"format version 2.*Upgrade"):
+        load(entries | {"model.json": '{"format_version": 2}'})
+
+
+def test_a_pickled_array_is_not_loaded(entries):
+    with pytest.raises(PaystreakError, match="damaged"):
+        load(entries | {"arrays/0.npy": npy(np.array([print], dtype=object))})
+
+
+def test_no_array_of_the_wrong_shape_reaches_a_kernel(entries):
+    for name in [name for name in entries if name.endswith(".npy")]:
+        array = np.load(io.BytesIO(entries[name]))
+        with pytest.raises(PaystreakError, match="damaged"):
+            load(entries | {name: npy(np.stack([array, array]))})
+
+
+def test_a_tree_that_loops_or_leaves_its_arrays_is_refused():
+    ranker = Ranker().fit(*customers(1500))
+    trees = ranker._model.scorer.forests[0].trees
+    assert ranker._is_consistent()
+    for array, place, value in [
+        (trees.children, (0, 0), 0),
+        (trees.children, (0, 1), len(trees.values)),
+        (trees.inputs, 0, 99),
+        (trees.roots, 0, -1),
+    ]:
+        before, array[place] = array[place], value
+        assert not ranker._is_consistent()
+        array[place] = before
+
+
+@pytest.mark.parametrize("content", [b"", b"a,b\n1,2\n", b"PK\x03\x04 cut short"])
+def test_other_files_are_refused(tmp_path, content):
+    (tmp_path / "model").write_bytes(content)
+    with pytest.raises(PaystreakError, match="not a Paystreak model file"):
+        paystreak.load(tmp_path / "model")
+
+
+def test_only_fitted_estimators_of_our_own_are_saved(tmp_path):
+    with pytest.raises(PaystreakError, match="LogisticRegression cannot be saved"):
+        paystreak.save(LogisticRegression().fit([[0], [1]], [0, 1]), tmp_path / "model")
+    with pytest.raises(NotFittedError):
+        paystreak.save(AODE(), tmp_path / "model")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_random_state_object_is_saved(tmp_path):
+    X, y = customers()
+    ranker = Ranker("aode", random_state=np.random.RandomState(3)).fit(X, y)
+    paystreak.save(ranker, tmp_path / "model")
+    assert paystreak.load(tmp_path / "model").random_state.rand() == ranker.random_state.rand()

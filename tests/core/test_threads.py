@@ -1,0 +1,32 @@
+import threading
+from contextlib import contextmanager
+
+import pytest
+
+from paystreak.core import _progress
+from paystreak.core._threads import thread_map, using_threads
+
+
+def test_inner_work_stays_on_its_worker():
+    def outer(_):
+        return {threading.get_ident(), *thread_map(lambda _: threading.get_ident(), range(4))}
+
+    with using_threads(2):
+        assert [len(threads) for threads in thread_map(outer, range(3))] == [1, 1, 1]
+
+
+def test_a_listener_hears_each_step_and_can_cancel():
+    heard, done = [], []
+
+    @contextmanager
+    def listener(label, total):
+        def advance():
+            heard.append((label, total))
+            if len(heard) == 2:
+                raise KeyboardInterrupt
+
+        yield advance
+
+    with using_threads(1), _progress.listening(listener), pytest.raises(KeyboardInterrupt):
+        thread_map(done.append, range(5), "Working")
+    assert (heard, done) == ([("Working", 5)] * 2, [0, 1])

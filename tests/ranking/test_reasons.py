@@ -1,0 +1,84 @@
+import itertools
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from made_up import customers
+
+from paystreak import Campaign, Ranker
+from paystreak.evaluate import auc
+from paystreak.ranking._aode_scorer import grouped
+
+
+def test_contributions_add_up_to_the_score(ranker, new):
+    X = new[0].assign(plan=new[0]["plan"].replace("plus", "unheard of"))
+    contributions = ranker.contributions(X)
+    assert contributions.columns.tolist() == ["(base)", *ranker.attributes_]
+    np.testing.assert_allclose(contributions.sum(axis=1), ranker.decision_function(X), atol=1e-6)
+
+
+def test_shapley_values_equal_the_mean_over_every_order(rng):
+    X = pd.DataFrame(rng.integers(3, size=(3000, 4)).astype(str), columns=list("abcd"))
+    odds = (X["a"] == X["b"]) + (X["c"] == "1") + 0.7 * (X["d"] == "0") + 0.5 * (X["a"] == "2")
+    ranker = Ranker("aode").fit(X, rng.logistic(size=3000) < 1.5 * odds - 3)
+    scorer, rows = ranker._model.scorer, X[:6].mask(np.eye(6, 4, dtype=bool))
+    table = grouped(ranker._model.encode(ranker._schema, rows), scorer.axes)
+    factors = scorer.counts.smoothed(1, scorer.m_estimate)
+
+    def worth(coalition):
+        against, in_favour = factors.score_codes(table.codes(), np.array(sorted(coalition), int))
+        return scorer.slope * (in_favour - against)
+
+    expected = np.zeros((4, 6))
+    for order in itertools.permutations(range(4)):
+        for place, j in enumerate(order):
+            expected[j] += (worth(order[: place + 1]) - worth(order[:place])) / 24
+    np.testing.assert_allclose(
+        ranker.contributions(rows)[table.schema.names].T, expected, atol=1e-9
+    )
+
+
+def test_a_planted_cause_is_the_first_reason(method, rng):
+    X = pd.DataFrame(rng.integers(1, 31, (3000, 6)), columns=["handset_age", *"bcdef"])
+    y = rng.random(3000) < np.where(X["handset_age"] > 21, 0.6, 0.05)
+    top = Ranker(method).fit(X, y).rank(X, Campaign(top=300))
+    ages = X["handset_age"][top.index]
+    found = top["reason_1"].str.extract(r"^handset_age = (\d+) \(over (\d+)\)$").astype(int)
+    assert (found[0] == ages).all()
+    assert set(found[1]) <= {21, 22}
+
+
+def test_reasons_are_the_largest_positive_contributions_in_order(ranker, new):
+    ranking = ranker.rank(new[0], Campaign(reasons=6))
+    contributions = ranker.contributions(new[0]).drop(columns="(base)")
+    for index in ranking.index[::97]:
+        shares = contributions.loc[index].sort_values(ascending=False)
+        given = ranking.filter(like="reason_").loc[index].dropna()
+        assert [text.split()[0] for text in given] == shares.index[shares > 1e-9].tolist()
+    assert ranking.filter(like="reason_").shape[1] == 6
+    assert ranker.rank(new[0], Campaign(reasons=0)).filter(like="reason_").empty
+
+
+def test_every_stated_range_holds_its_value(ranker, new):
+    texts = ranker.rank(new[0]).filter(like="reason_").stack().dropna()
+    ranges = [
+        re.search(r"= (\S+) \((?:over ([^,)]+))?(?:, )?(?:up to (.+))?\)", text) for text in texts
+    ]
+    assert any(ranges)
+    for value, low, high in (found.groups() for found in ranges if found):
+        assert float(low or "-inf") < float(value) <= float(high or "inf")
+
+
+def test_out_of_fold_rows_are_explained_by_the_model_that_scored_them(method):
+    X, y = customers(800)
+    ranker = Ranker(method)
+    training = ranker._fit(X, y, None, None, None, None)
+    for k, fold in enumerate(training.folds):
+        model = training.fold_model(k)
+        base, shares = model.explain(
+            ranker._schema, model.encode(ranker._schema, X.iloc[fold.test])
+        )
+        np.testing.assert_allclose(base + shares.sum(axis=1), training.fit.held_out[k], atol=1e-6)
+    ranking = Ranker(method).fit_rank(X, y)
+    assert auc(y[ranking.index], ranking["log_odds"]) == pytest.approx(ranker.auc_)

@@ -1,0 +1,150 @@
+"""What must hold for every estimator. A new one is tested here by being in the catalogue."""
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from made_up import customers
+from sklearn.base import clone, is_classifier
+from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils.validation import has_fit_parameter
+
+import paystreak
+from paystreak.core._catalogue import ESTIMATORS, estimator_class
+
+pytestmark = pytest.mark.filterwarnings("ignore::paystreak.PaystreakWarning")
+
+QUICK_OPTIONS = {
+    "Ranker": [{"effort": "quick"}, {"method": "aode", "effort": "quick"}],
+    "SubsetSearch": [{"racing": ((3, 2),), "max_exhaustive": 10}],
+}
+
+FOLDED = "A weighted row stays in one fold, where its repeats would be dealt to several."
+WEIGHTS_CHECK = "check_sample_weight_equivalence_on_dense_data"
+EXPECTED_FAILURES = {
+    "Ranker": {WEIGHTS_CHECK: FOLDED},
+    "SubsetSearch": {WEIGHTS_CHECK: FOLDED},
+    "WeightedAODE": {WEIGHTS_CHECK: FOLDED},
+    "WeightedNaiveBayes": {WEIGHTS_CHECK: FOLDED},
+}
+
+
+def instances():
+    for name in ESTIMATORS:
+        for options in QUICK_OPTIONS.get(name, [{}]):
+            estimator = estimator_class(name)(**options)
+            seeded = {"random_state": 0} if "random_state" in estimator.get_params() else {}
+            yield estimator.set_params(**seeded)
+
+
+def expected_failures(estimator):
+    return EXPECTED_FAILURES.get(type(estimator).__name__, {})
+
+
+@parametrize_with_checks(list(instances()), expected_failed_checks=expected_failures)
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.fixture(scope="module", params=list(instances()), ids=repr)
+def fitted(request):
+    return clone(request.param).fit(*customers())
+
+
+def output(estimator, X):
+    if is_classifier(estimator):
+        return pd.DataFrame(estimator.predict_proba(X))
+    return estimator.transform(X).reset_index(drop=True)
+
+
+def assert_same(first, second):
+    pd.testing.assert_frame_equal(first, second, rtol=0, atol=1e-9)
+
+
+NEW = customers(40, seed=1)[0]
+
+
+def test_save_and_load(fitted, tmp_path):
+    paystreak.save(fitted, tmp_path / "first")
+    loaded = paystreak.load(tmp_path / "first")
+    assert loaded.get_params() == fitted.get_params()
+    assert vars(loaded).keys() == vars(fitted).keys()
+    pd.testing.assert_frame_equal(output(loaded, NEW), output(fitted, NEW), check_exact=True)
+    paystreak.save(loaded, tmp_path / "second")
+    assert (tmp_path / "first").read_bytes() == (tmp_path / "second").read_bytes()
+
+
+def test_columns_are_matched_by_name_and_levels_by_label(fitted):
+    other = NEW.iloc[:, ::-1].assign(extra="x")
+    other["plan"] = pd.Categorical(other["plan"], categories=["plus", "other", "max", "basic"])
+    assert_same(output(fitted, other), output(fitted, NEW))
+
+
+def test_a_column_that_is_needed_is_named(fitted):
+    with pytest.raises(paystreak.PaystreakError, match="lacks 'spend'"):
+        output(fitted, NEW.drop(columns="spend"))
+
+
+def test_a_row_does_not_depend_on_the_others(fitted):
+    singly = pd.concat([output(fitted, NEW[i : i + 1]) for i in range(5)], ignore_index=True)
+    assert_same(singly, output(fitted, NEW)[:5])
+
+
+def test_an_unseen_level_or_an_infinity_is_as_missing(fitted):
+    odd, blank = NEW.assign(plan="new", spend=np.inf), NEW.assign(plan=None, spend=None)
+    assert_same(output(fitted, odd), output(fitted, blank))
+    assert not output(fitted, blank).equals(output(fitted, NEW))
+
+
+def test_a_row_of_nothing_still_gets_probabilities(fitted):
+    result = output(fitted, pd.DataFrame(None, index=[0], columns=NEW.columns))
+    assert (
+        result.sum(axis=None) == pytest.approx(1)
+        if is_classifier(fitted)
+        else result.isna().all(axis=None)
+    )
+
+
+def test_polars_gives_the_same(fitted):
+    X, y = customers()
+    other = clone(fitted).fit(pl.from_pandas(X), pl.from_pandas(y))
+    assert_same(output(other, pl.from_pandas(NEW)), output(fitted, NEW))
+
+
+def test_rows_without_a_class_or_a_weight_are_left_out(fitted):
+    (X, y), extra = customers(), NEW.assign(plan="new")
+    labels = [*y, *[None] * 20, *["yes"] * 20]
+    weights = np.repeat([1, 0], [len(X) + 20, 20])
+    padded = clone(fitted).fit(pd.concat([X, extra]), labels, sample_weight=weights)
+    assert_same(output(padded, NEW), output(fitted, NEW))
+
+
+def test_weights_act_as_repeated_rows(fitted):
+    X, y = customers()
+    weights = np.where(y == "yes", 3, 1) + (np.arange(len(X)) % 2)
+    rows = np.repeat(np.arange(len(X)), weights)
+    weighted = output(clone(fitted).fit(X, y, sample_weight=weights), NEW)
+    together = {"groups": rows} if has_fit_parameter(fitted, "groups") else {}
+    repeated = output(clone(fitted).fit(X.iloc[rows], y.iloc[rows], **together), NEW)
+    if WEIGHTS_CHECK not in expected_failures(fitted):
+        assert_same(weighted, repeated)
+    elif is_classifier(fitted):
+        assert weighted[1].mean() == pytest.approx(repeated[1].mean(), abs=0.05)
+        assert weighted[1].mean() > output(fitted, NEW)[1].mean() + 0.08
+    else:
+        assert {"spend", "plan"} <= set(weighted) & set(repeated)
+
+
+@pytest.mark.parametrize(
+    "estimator", [e for e in instances() if hasattr(e, "partial_fit")], ids=repr
+)
+def test_batches_with_new_levels_and_classes_equal_one_fit(estimator):
+    X, y = customers()
+    X, y = X[["plan", "region"]], y.astype("category")
+    early = ((X["plan"] != "basic") & (X["region"] != "north") & (y == "no")).to_numpy()
+    model = clone(estimator).partial_fit(X[early], y[early])
+    assert model.classes_.tolist() == ["no"]
+    model.partial_fit(X[~early], y[~early])
+    assert_same(output(model, NEW), output(clone(estimator).fit(X, y), NEW))
+    with pytest.raises(paystreak.PaystreakError, match="'maybe' is not among"):
+        model.partial_fit(X[:1], ["maybe"])
