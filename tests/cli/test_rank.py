@@ -223,6 +223,11 @@ def test_chinese_under_an_ascii_locale_in_a_real_process(run):
     assert summary()["attributes"][0] == "月消费"
 
 
+def test_nothing_but_json_reaches_stdout_from_any_thread(run):
+    command = [sys.executable, "-m", "paystreak", *RANK.split(), "--jobs", "2", "--json"]
+    assert json.loads(subprocess.run(command, capture_output=True, check=True).stdout) == summary()
+
+
 def test_help_imports_nothing_heavy():
     code = "import sys, paystreak.cli; print({'numpy', 'pandas', 'sklearn', 'numba'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

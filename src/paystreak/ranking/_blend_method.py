@@ -1,7 +1,5 @@
 """The `blend` method: Bayesian models and boosted trees, weighed on held-out rows."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from paystreak.bayes._evidence import Witness
@@ -29,10 +27,15 @@ _RANDOM = Recipe(
     {"num_leaves": 255, "learning_rate": 0.08, "feature_fraction": 0.8, "min_data_in_leaf": 1,
      "lambda_l2": 1, "max_bin": 63, "extra_trees": True},
 )  # fmt: skip
+_PLAIN = Recipe(
+    "small trees", 60, 0.0, 1500,
+    {"num_leaves": 7, "learning_rate": 0.06, "feature_fraction": 0.3, "min_data_in_leaf": 20,
+     "lambda_l2": 10, "max_bin": 255, "bagging_fraction": 0.7, "bagging_freq": 1},
+)  # fmt: skip
 _RECIPES = {
-    "quick": [replace(_CORRECTING, parameters={**_CORRECTING.parameters, "learning_rate": 0.12})],
+    "quick": [_CORRECTING.paced(2.5)],
     "normal": [_CORRECTING, _RANDOM],
-    "thorough": [_CORRECTING, _RANDOM],
+    "thorough": [_CORRECTING.paced(0.5), _RANDOM.paced(0.5), _PLAIN],
 }
 
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import ModuleType
 from typing import Any
 
@@ -25,6 +26,10 @@ _STEP = 10
 _FINAL_ROUNDS = 1.1
 #: For a fold with no other fold to learn the number from.
 _UNADVISED_STEPS = 8
+#: Trees that lower the loss by less than this share of it are not worth shipping.
+_SLACK = 2e-4
+
+_this_thread = threading.local()
 
 _COMMON = {
     "objective": "binary",
@@ -51,8 +56,14 @@ class Recipe:
     most_rounds: int
     parameters: Mapping[str, Any]
 
+    def paced(self, factor: float) -> Recipe:
+        """The same with steps `factor` times as long, and so that many times fewer."""
+        parameters = {**self.parameters, "learning_rate": self.parameters["learning_rate"] * factor}
+        return replace(self, parameters=parameters, most_rounds=round(self.most_rounds / factor))
+
 
 def _lightgbm() -> ModuleType:
+    """LightGBM, silenced on this thread."""
     try:
         import lightgbm
     except OSError as error:
@@ -60,6 +71,9 @@ def _lightgbm() -> ModuleType:
             f"LightGBM could not be loaded ({error}). It needs OpenMP: `brew install libomp` on "
             "macOS, or `apt-get install libgomp1` on Debian. --method aode works without it."
         ) from error
+    if not vars(_this_thread):
+        # Its verbosity belongs to the thread, and only a call that takes parameters sets it.
+        _this_thread.silenced = lightgbm.Dataset(np.zeros((1, 1)), params=_COMMON).construct()
     return lightgbm
 
 
@@ -98,6 +112,7 @@ class _Grower:
             self._log_odds = self._start.log_odds(held_out.table)
 
     def step(self) -> None:
+        _lightgbm()
         first = self._booster.current_iteration()
         for _ in range(_STEP):
             self._booster.update()
@@ -153,6 +168,3 @@ def _enough(losses: Array) -> int:
     """The fewest steps whose loss, summed over the folds, is as good as the least."""
     total = losses.sum(axis=0)
     return int(np.argmax(total <= total.min() * (1 + _SLACK))) + 1
-
-
-_SLACK = 2e-4

@@ -17,7 +17,7 @@ _LANES = 16
 
 @dataclass(frozen=True)
 class Trees:
-    """The nodes of many trees in one list. Each tree's nodes follow its entry in `roots`.
+    """The nodes of many trees in one list. A node's children come after it.
 
     A row goes to ``children[node, 1]`` if its input is above `thresholds`, and otherwise to
     ``children[node, 0]``; a missing input counts as -inf where `nan_left`, and else as +inf. A
@@ -34,31 +34,33 @@ class Trees:
     @classmethod
     def from_lightgbm(cls, text: str) -> Trees:
         """Convert a booster's text, which must have only numerical splits."""
-        blocks = text.partition("end of trees")[0].split("\nTree=")[1:]
-        return cls.joined(
-            [cls._one(dict(re.findall(r"^(\w+)=(.*)$", b, re.MULTILINE))) for b in blocks]
-        )
+        text = text.partition("end of trees")[0]
 
-    @classmethod
-    def _one(cls, fields: dict[str, str]) -> Trees:
-        def column(name: str, dtype: type = float) -> Array:
-            return np.array(fields[name].split(), dtype=dtype)
+        def field(name: str, dtype: type = float) -> Array:
+            lines = re.findall(f"\n{name}=(.*)", text)
+            return np.array(" ".join(lines).split(), dtype=dtype)
 
-        leaves, thresholds, kinds = (
-            column("leaf_value"),
-            column("threshold"),
-            column("decision_type", int),
+        sizes, thresholds, kinds = (
+            field("num_leaves", int),
+            field("threshold"),
+            field("decision_type", int),
         )
-        n_splits, n_leaves = len(thresholds), len(leaves)
-        links = np.column_stack([column("left_child", int), column("right_child", int)])
-        links = np.where(links < 0, n_splits + ~links, links)
+        n_splits, n_leaves = len(thresholds), sizes.sum()
+        # All the splits come first, and then all the leaves. LightGBM numbers leaf k as ~k.
+        first_split, first_leaf = (
+            np.cumsum(sizes - 1) - sizes + 1,
+            n_splits + np.cumsum(sizes) - sizes,
+        )
+        tree = np.repeat(np.arange(len(sizes)), sizes - 1)[:, None]
+        links = np.column_stack([field("left_child", int), field("right_child", int)])
+        links = np.where(links < 0, first_leaf[tree] + ~links, first_split[tree] + links)
         children = np.vstack([links, np.repeat(n_splits + np.arange(n_leaves), 2).reshape(-1, 2)])
         # Where training met no NaN, LightGBM takes one as zero.
         nan_left = np.where(kinds & _HAS_NAN, kinds & _NAN_GOES_LEFT > 0, thresholds >= 0)
-        counts = np.maximum(column("leaf_count"), 1) if n_splits else np.ones(1)
+        leaves, counts = field("leaf_value"), np.maximum(field("leaf_count"), 1)
         return cls(
-            np.zeros(1, np.int32),
-            np.pad(column("split_feature", int), (0, n_leaves)).astype(np.int32),
+            np.where(sizes > 1, first_split, first_leaf).astype(np.int32),
+            np.pad(field("split_feature", int), (0, n_leaves)).astype(np.int32),
             np.pad(thresholds, (0, n_leaves)),
             np.pad(nan_left, (0, n_leaves)),
             children.astype(np.int32),
