@@ -1,7 +1,13 @@
 import json
 from pathlib import Path
 
-MESSY = "Export\nid;city;spend;day;won\n01;北京;1,5;13/01/2024;yes\n02;Lima;NA;14/01/2024;no\n03;Lima;7;;no\n04;;2;;\n"
+MESSY = """Export
+id;city;spend;day;won
+01;北京;1,5;13/01/2024;yes
+02;Lima;NA;14/01/2024;no
+03;Lima;7;;no
+04;;2;;
+"""
 
 
 def test_describe(run):

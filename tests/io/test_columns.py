@@ -88,8 +88,15 @@ def test_a_kind_can_be_forced(read):
         read("price\n1\n", number="prize")
 
 
+@pytest.mark.parametrize("first", [45292, 20240101])
+def test_dates_written_as_numbers_are_pointed_out(read, first):
+    text = "x\n" + "\n".join(str(first + day) for day in range(12))
+    assert "pass --date" in read(text).attrs["notes"][0]
+    assert read(text, date="x")["x"].tolist() == pd.date_range("2024-01-01", periods=12).tolist()
+
+
 def test_spellings_of_one_label_are_merged_with_a_note(read):
-    frame = read("a,b\nyes,é\nYes,e\u0301\n yes ,é\nyes,é\nno,é\n")
+    frame = read("a,b\nyes,é\nYes,e\u0301\n yes ,é\nyes.,é\nno,é\n")
     assert frame["a"].tolist() == ["yes"] * 4 + ["no"]
     assert frame["b"].nunique() == 1
     assert "'yes', 'Yes', ' yes '" in frame.attrs["notes"][0]

@@ -104,6 +104,13 @@ def test_the_scale_of_weights_does_not_matter(method):
     np.testing.assert_allclose(small, large)
 
 
+def test_the_order_of_columns_and_of_declared_levels_does_not_matter(method):
+    X, y = customers()
+    other = X.iloc[:, ::-1].astype({"plan": pd.CategoricalDtype(["plus", "none", "max", "basic"])})
+    first, second = (Ranker(method).fit(table, y).predict_proba(X) for table in (X, other))
+    assert np.array_equal(first, second)
+
+
 def test_three_positives_get_three_folds_and_two_are_refused(method):
     X = customers(60)[0]
     assert "Made 3 folds" in Ranker(method).fit(X, np.arange(60) < 3).notes_[0]

@@ -45,10 +45,11 @@ def reading(
     ] = None,
     nominal: Annotated[list[str] | None, column("Read as labels. Repeatable.")] = None,
     number: Annotated[list[str] | None, column("Read as numbers. Repeatable.")] = None,
+    date: Annotated[list[str] | None, column("Read as dates. Repeatable.")] = None,
 ) -> "ReadOptions":
     from paystreak.io._options import ReadOptions
 
-    words = (tuple(given or ()) for given in (missing, nominal, number))
+    words = (tuple(given or ()) for given in (missing, nominal, number, date))
     return ReadOptions(encoding, separator, decimal, header_row, sheet, day_first, *words)
 
 

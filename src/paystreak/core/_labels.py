@@ -22,10 +22,10 @@ def label_text(value: object) -> str:
 
 
 def label_key(label: str) -> str:
-    """What is left of a label when case, outer spaces and Unicode form are set aside."""
+    """What is left of a label when case, outer spaces, a full stop and Unicode form are gone."""
     key = (label if label.isascii() else unicodedata.normalize("NFKC", label)).strip().lower()
     whole = _WHOLE_WITH_POINT.fullmatch(key)
-    return whole[1] if whole else key
+    return whole[1] if whole else key.removesuffix(".") or key
 
 
 def name_key(name: str) -> str:

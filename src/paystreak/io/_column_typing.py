@@ -228,8 +228,9 @@ def _labels(distinct: _Distinct, request: Request) -> Typed:
         if not labelled.is_unique:
             label = labelled[labelled.duplicated()].iloc[0]
             typed.notes.append(
-                f"In column {request.name!r}, merged spellings that differ only in case or spaces, "
-                f"such as {listing(labelled.index[labelled == label], 4)}; --nominal keeps case."
+                f"In column {request.name!r}, merged spellings that differ only in case, spaces or "
+                f"a full stop, such as {listing(labelled.index[labelled == label], 4)}; "
+                "--nominal keeps them apart."
             )
     names = pc.if_else(pa.array(distinct.is_missing), None, names)
     levels = pc.unique(names).drop_null().sort()

@@ -1,6 +1,7 @@
 """Dates in their usual spellings."""
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -89,3 +90,14 @@ def dates_from_numbers(numbers: Array) -> Array:
     is_serial = (numbers >= 3_000) & (numbers < 100_000)
     seconds = np.rint(np.where(is_serial, numbers, 0) * 86_400).astype("timedelta64[s]")
     return np.where(is_serial, np.datetime64("1899-12-30", "us") + seconds, calendar)
+
+
+def may_be_dates(column: pd.Series) -> bool:
+    """Whether a column of numbers would, as far as its first rows go, also read as recent dates."""
+    if column.dtype.kind not in "if":
+        return False
+    numbers = column.iloc[:1000].dropna().to_numpy(np.float64)
+    if len(set(numbers)) < 10 or (np.rint(numbers) != numbers).any():
+        return False
+    dates = dates_from_numbers(numbers)
+    return bool(((dates >= np.datetime64("1990")) & (dates < np.datetime64("2040"))).all())

@@ -1,9 +1,11 @@
 """What a user can say about a file, in place of each guess."""
 
 import codecs
+from collections import Counter
 from dataclasses import dataclass
 
 from paystreak.core._errors import PaystreakError, check_choice, check_number, listing
+from paystreak.core._schema import Kind
 
 _SEPARATOR_WORDS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
 
@@ -21,6 +23,12 @@ class ReadOptions:
     missing: tuple[str, ...] = ()
     nominal: tuple[str, ...] = ()
     number: tuple[str, ...] = ()
+    date: tuple[str, ...] = ()
+
+    @property
+    def forced(self) -> dict[Kind, tuple[str, ...]]:
+        """The columns that are to be read as each kind."""
+        return {"nominal": self.nominal, "number": self.number, "date": self.date}
 
     def __post_init__(self) -> None:
         if self.separator is not None:
@@ -34,8 +42,9 @@ class ReadOptions:
             check_choice("The decimal mark", self.decimal, [".", ","])
         if self.header_row is not None:
             check_number("The header row", self.header_row, 0, whole=True)
-        if both := set(self.nominal) & set(self.number):
-            raise PaystreakError(f"{listing(sorted(both))} cannot be both nominal and a number.")
+        uses = Counter(name for names in self.forced.values() for name in set(names))
+        if both := sorted(name for name, count in uses.items() if count > 1):
+            raise PaystreakError(f"{listing(both)} cannot be read as two kinds at once.")
         try:
             codecs.lookup(self.encoding or "utf-8")
         except LookupError:

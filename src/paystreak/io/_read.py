@@ -39,6 +39,7 @@ def read(
     missing: str | Iterable[str] = (),
     nominal: str | Iterable[str] = (),
     number: str | Iterable[str] = (),
+    date: str | Iterable[str] = (),
     model: "Estimator | None" = None,
     verbatim: bool = False,
 ) -> pd.DataFrame:
@@ -62,7 +63,7 @@ def read(
         Whether 03/04/2024 is in April.
     missing : str or list of str
         More words that mean "missing", in any column.
-    nominal, number : str or list of str
+    nominal, number, date : str or list of str
         Columns to read as that kind. Labels of a column named in `nominal` keep their case.
     model : fitted estimator, optional
         Read the model's columns as the kinds that it was fitted on, and do not guess them.
@@ -71,7 +72,7 @@ def read(
     """
     options = ReadOptions(
         encoding, separator, decimal, header_row, sheet, day_first,
-        _words(missing), _words(nominal), _words(number),
+        _words(missing), _words(nominal), _words(number), _words(date),
     )  # fmt: skip
     schema, habits = (None, None) if model is None else (model._needed(), model._habits)
     source = Source.open(Path(path), options, schema.names if schema else ())
@@ -130,7 +131,9 @@ class Source:
         verbatim: bool = False,
     ) -> pd.DataFrame:
         """Type the columns, as `typed_frame` does. Those in `as_written` stay text."""
-        options = replace(self.options, nominal=(*self.options.nominal, *as_written))
+        forced = {self.find(name) for names in self.options.forced.values() for name in names}
+        texts = (name for name in as_written if name not in forced)
+        options = replace(self.options, nominal=(*self.options.nominal, *texts))
         with _naming(self.path):
             return typed_frame(self.raw, options, schema, habits, verbatim=verbatim, only=only)
 

@@ -6,13 +6,14 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from paystreak.core._errors import PaystreakError
+from paystreak.core._errors import PaystreakError, listing
 from paystreak.core._frames import find_column
 from paystreak.core._habits import Habits
 from paystreak.core._labels import label_text, match, name_key
 from paystreak.core._schema import Kind, Schema, factorize, kind_of
 from paystreak.core._threads import thread_map
 from paystreak.io._column_typing import Request, Typed, type_column
+from paystreak.io._dates import may_be_dates
 from paystreak.io._options import ReadOptions
 from paystreak.io._raw import RawTable, Remarks, Text
 
@@ -77,16 +78,19 @@ def typed_frame(
         key = chosen[typed[name].setting] if len(readings) > 1 else next(iter(readings))
         columns[name] = readings[key]
     frame = pd.DataFrame(columns, copy=False)
+    if suspects := [n for n in wanted if n not in kinds and may_be_dates(frame[n])]:
+        raw.remarks.notes.append(
+            f"Read {listing(suspects)} as numbers. If they are dates, written like 20240131 or as "
+            "a spreadsheet's count of days, pass --date."
+        )
     frame.attrs = raw.attrs | {"read_settings": raw.remarks.settings}
     return frame
 
 
 def _kinds(names: list[str], options: ReadOptions, schema: Schema | None) -> dict[str, Kind]:
     kinds: dict[str, Kind] = {}
-    for name in options.nominal:
-        kinds[find_column(name, names, "--nominal", "the file")] = "nominal"
-    for name in options.number:
-        kinds[find_column(name, names, "--number", "the file")] = "number"
+    for kind, forced in options.forced.items():
+        kinds |= {find_column(name, names, f"--{kind}", "the file"): kind for name in forced}
     if schema is not None:
         for column, j in zip(schema.columns, match(schema.names, names, name_key), strict=True):
             if j >= 0:

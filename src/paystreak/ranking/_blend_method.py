@@ -4,18 +4,19 @@ import numpy as np
 
 from paystreak.bayes._evidence import Witness
 from paystreak.bayes._lookups import Lookups
-from paystreak.bayes._weighting import Weighing, weigh_columns, weigh_pairs
+from paystreak.bayes._weighting import weigh_columns, weigh_pairs
 from paystreak.core._schema import Array
 from paystreak.core._threads import thread_map
 from paystreak.evaluate._order import weighted_auc
 from paystreak.ranking._blend_scorer import BlendScorer
-from paystreak.ranking._boosting import Recipe, boost
+from paystreak.ranking._boosting import Groundwork, Recipe, boost
 from paystreak.ranking._calibration import Mix, mixes
 from paystreak.ranking._sample import Fit, Fold, Member, Sample
 
 _INNER_FOLDS = 10
 _L1, _L2 = 1.5, 20.0
 _PARENTS = 14
+_ROWS_AT_FULL_CARE, _FASTEST_PACE = 50_000, 3.0
 
 _CORRECTING = Recipe(
     "correcting trees", 60, 0.6, 1500,
@@ -42,20 +43,24 @@ _RECIPES = {
 def fit_blend(sample: Sample, folds: list[Fold], effort: str) -> Fit[BlendScorer]:
     """Fit each member on all the rows and in each fold, and weigh them on the folds' results."""
 
-    def bayes(fold: Fold | None) -> tuple[Weighing, Lookups]:
+    # More rows need more trees, unless each takes a longer step; and they can bear longer steps.
+    pace = np.clip(np.sqrt(len(sample.hits) / _ROWS_AT_FULL_CARE), 1, _FASTEST_PACE)
+    recipes = [recipe.paced(float(pace)) for recipe in _RECIPES[effort]]
+    n_columns = max((recipe.n_columns for recipe in recipes), default=0)
+
+    def bayes(fold: Fold | None) -> tuple[Groundwork, Lookups]:
         rows = sample if fold is None else sample.take(fold.train)
         witness = Witness(rows.table, rows.hits, rows.weights, rows.plan(_INNER_FOLDS))
         columns = weigh_columns(witness, _L1, _L2)
-        return columns, weigh_pairs(columns, _PARENTS, _L1, _L2).lookups
+        return Groundwork.of(columns, n_columns), weigh_pairs(columns, _PARENTS, _L1, _L2).lookups
 
-    columns, pairs = zip(*thread_map(bayes, [None, *folds], "Weighing the columns"), strict=True)
-    orders = [np.argsort(-weighing.importance, kind="stable") for weighing in columns]
+    groundwork, pairs = zip(*thread_map(bayes, [None, *folds], "Weighing the columns"), strict=True)
     members = {
-        "weighted naive Bayes": [BlendScorer(weighing.lookups) for weighing in columns],
+        "weighted naive Bayes": [BlendScorer(rows.bayes) for rows in groundwork],
         "weighted AODE": [BlendScorer(lookups) for lookups in pairs],
     }
-    for recipe in _RECIPES[effort]:
-        members[recipe.name] = boost(recipe, sample, folds, columns, orders)
+    for recipe in recipes:
+        members[recipe.name] = boost(recipe, sample, folds, groundwork)
 
     def held_out(k: int) -> Array:
         table = sample.table.take(folds[k].test)

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from scipy.special import logit
 
+from paystreak.bayes._lookups import Lookups
 from paystreak.bayes._weighting import Weighing
 from paystreak.core import _progress
 from paystreak.core._errors import PaystreakError
@@ -18,7 +19,7 @@ from paystreak.core._schema import Array
 from paystreak.core._threads import thread_map
 from paystreak.ranking._blend_scorer import BlendScorer, Forest
 from paystreak.ranking._sample import Fold, Sample
-from paystreak.ranking._tree_inputs import input_matrix, training_inputs
+from paystreak.ranking._tree_inputs import TreeInput, input_matrix, training_inputs
 from paystreak.ranking._trees import Trees
 
 _STEP = 10
@@ -62,6 +63,30 @@ class Recipe:
         return replace(self, parameters=parameters, most_rounds=round(self.most_rounds / factor))
 
 
+@dataclass(frozen=True)
+class Groundwork:
+    """What trees need of one set of training rows, so that the rest of its table can be let go.
+
+    `inputs` has each leading column's inputs with their training values, the most useful column
+    first. `crossed` is the cross-fitted score of the weighted naive Bayes in `bayes`.
+    """
+
+    hits: Array
+    weights: Array
+    prior: float
+    bayes: Lookups
+    crossed: Array
+    inputs: list[list[tuple[TreeInput, Array]]]
+
+    @classmethod
+    def of(cls, weighing: Weighing, n_columns: int) -> Groundwork:
+        witness, leading = weighing.witness, np.argsort(-weighing.importance, kind="stable")
+        inputs = [list(training_inputs(witness, j)) for j in leading[:n_columns].tolist()]
+        return cls(
+            witness.hits, witness.weights, witness.prior, weighing.lookups, weighing.crossed, inputs
+        )
+
+
 def _lightgbm() -> ModuleType:
     """LightGBM, silenced on this thread."""
     try:
@@ -81,30 +106,27 @@ class _Grower:
     """A booster on one set of training rows, with its loss on the held-out rows after each step."""
 
     def __init__(
-        self, recipe: Recipe, bayes: Weighing, order: Array, held_out: Sample | None, seed: int
+        self, recipe: Recipe, rows: Groundwork, held_out: Sample | None, seed: int
     ) -> None:
-        witness, lightgbm = bayes.witness, _lightgbm()
-        pairs = [
-            pair
-            for j in np.sort(order[: recipe.n_columns])
-            for pair in training_inputs(witness, int(j))
-        ]
+        lightgbm = _lightgbm()
+        pairs = [pair for column in rows.inputs[: recipe.n_columns] for pair in column]
+        pairs.sort(key=lambda pair: pair[0].column)
         self._inputs = [item for item, _ in pairs]
-        rest = (1 - recipe.head_start) * logit(witness.prior)
-        self._start = bayes.lookups.scaled(recipe.head_start, rest)
+        rest = (1 - recipe.head_start) * logit(rows.prior)
+        self._start = rows.bayes.scaled(recipe.head_start, rest)
         parameters = {**_COMMON, **recipe.parameters, "seed": seed}
         # A leaf of twenty rows would leave a small table with no trees at all.
-        least = min(parameters["min_data_in_leaf"], max(2, witness.table.n_rows // 25))
+        least = min(parameters["min_data_in_leaf"], max(2, len(rows.hits) // 25))
         parameters |= {"min_data_in_leaf": least, "feature_pre_filter": False}
         data = lightgbm.Dataset(
             np.array([values for _, values in pairs], dtype=np.float64).T,
-            witness.hits,
-            weight=witness.weights,
-            init_score=recipe.head_start * bayes.crossed + rest,
+            rows.hits,
+            weight=rows.weights,
+            init_score=recipe.head_start * rows.crossed + rest,
             params=parameters,
         )
         self._booster = lightgbm.Booster(parameters, data)
-        self._held_out = held_out
+        self._held_out = None if held_out is None else (held_out.hits, held_out.weights)
         self._steps: list[Trees | None] = []
         self.losses: list[float] = []
         if held_out is not None:
@@ -121,9 +143,10 @@ class _Grower:
             trees = Trees.from_lightgbm(self._booster.model_to_string(start_iteration=first))
         self._steps.append(trees)
         if self._held_out is not None:
+            hits, weights = self._held_out
             self._log_odds += 0 if trees is None else trees.total(self._matrix)
-            losses = np.logaddexp(0, self._log_odds) - self._held_out.hits * self._log_odds
-            self.losses.append(float(self._held_out.weights @ losses))
+            losses = np.logaddexp(0, self._log_odds) - hits * self._log_odds
+            self.losses.append(float(weights @ losses))
 
     def scorer(self, n_steps: int) -> BlendScorer:
         while len(self._steps) < n_steps:
@@ -134,13 +157,9 @@ class _Grower:
 
 
 def boost(
-    recipe: Recipe,
-    sample: Sample,
-    folds: Sequence[Fold],
-    bayes: Sequence[Weighing],
-    orders: Sequence[Array],
+    recipe: Recipe, sample: Sample, folds: Sequence[Fold], groundwork: Sequence[Groundwork]
 ) -> list[BlendScorer]:
-    """The member for all the rows, and then for each fold. `bayes` and `orders` are in that order.
+    """The member for all the rows, and then for each fold. `groundwork` is in that order too.
 
     The final model gets the number of trees that was best over all the folds. Each fold's own gets
     the number that was best for its advisers, so that its held-out rows had no say in it.
@@ -148,10 +167,10 @@ def boost(
 
     def grower(k: int) -> _Grower:
         held_out = sample.take(folds[k - 1].test) if k else None
-        return _Grower(recipe, bayes[k], orders[k], held_out, sample.seed % 2**30 + k)
+        return _Grower(recipe, groundwork[k], held_out, sample.seed % 2**30 + k)
 
     with _progress.task(f"Growing {recipe.name}") as advance:
-        growers = thread_map(grower, range(len(bayes)))
+        growers = thread_map(grower, range(len(groundwork)))
         for n_steps in range(1, recipe.most_rounds // _STEP + 1):
             thread_map(_Grower.step, growers)
             advance()

@@ -191,12 +191,8 @@ def _rows_to_score(
 ) -> tuple[Source, pd.DataFrame]:
     source = Source.open(path, reading, schema.names)
     # Kinds forced on the training file's columns are in the schema, and this file may lack them.
-    present = {
-        kind: tuple(filter(source.find, getattr(reading, kind))) for kind in ("nominal", "number")
-    }
-    source = replace(
-        source, options=replace(reading, nominal=present["nominal"], number=present["number"])
-    )
+    nominal, number, date = (tuple(filter(source.find, names)) for names in reading.forced.values())
+    source = replace(source, options=replace(reading, nominal=nominal, number=number, date=date))
     ids = list(filter(None, [source.find(id_column)]))
     frame = source.frame(schema, habits, as_written=ids, only=_carried(source, campaign))
     if schema.columns and frame.columns.difference(ids).empty:

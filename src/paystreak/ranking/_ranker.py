@@ -282,8 +282,8 @@ class Ranker(ClassifierMixin, Estimator):
         self.notes_ = training.notes + infinity_notes(labelled)
         if self.positive is None and rate > 0.4:
             self.notes_.append(
-                f"The classes are nearly even; {label_text(self.positive_)!r}, the rarer, is ranked "
-                "first. If that is the wrong one, pass --positive."
+                f"The classes are nearly even; {label_text(self.positive_)!r}, the rarer, is "
+                "ranked first. If that is the wrong one, pass --positive."
             )
         self.warnings_ = training.warnings + duplicate_warnings(table, ids, structure.groups)
         if unlabelled is not None:
@@ -376,10 +376,11 @@ class Ranker(ClassifierMixin, Estimator):
 
 
 def _seen_levels_only(frame: pd.DataFrame) -> Table:
-    """The coded table. A level that is declared but has no rows is as new as any other."""
+    """The coded table, with levels as if none had been declared: only those seen, and sorted."""
     frame = frame.copy(deep=False)
     for name in frame.select_dtypes("category"):
-        frame[name] = frame[name].cat.remove_unused_categories()
+        seen = frame[name].cat.remove_unused_categories().cat.categories
+        frame[name] = frame[name].cat.set_categories(sorted(seen, key=label_text))
     return Table.of(frame)
 
 

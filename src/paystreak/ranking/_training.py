@@ -12,6 +12,7 @@ import pandas as pd
 from paystreak.core import _progress
 from paystreak.core._errors import PaystreakError, counted
 from paystreak.core._frames import as_series
+from paystreak.core._labels import name_key
 from paystreak.core._schema import Array, Column, Rows, Table, factorize
 from paystreak.core._threads import thread_map
 from paystreak.evaluate._folds import Structure
@@ -87,7 +88,9 @@ def train(
 ) -> Training:
     """Run a method on the labelled rows, which lay at `positions` in the user's table."""
     screening = screen(table)
-    features = Features.of(table, screening.kept)
+    # In order of name, so that the order of a file's columns has no say in the model.
+    names = table.schema.names
+    features = Features.of(table, sorted(screening.kept, key=lambda j: name_key(names[j])))
     sample = Sample(features.derive(table), hits, weights / weights.mean(), structure, seed)
     rarer = int(min(hits.sum(), (~hits).sum()))
     folds = outer_folds(sample, min(_FOLDS, rarer))
@@ -113,7 +116,7 @@ def train(
     )
     with _progress.task("Looking at each column"):
         profiles = _profiles(model, table, sample)
-        leaks = leak_warnings(sample, [table.schema.names[f.source] for f in features.items])
+        leaks = leak_warnings(sample, [names[f.source] for f in features.items])
     warnings = leaks + screening.warnings + _estimate_warnings(held_out)
     return Training(model, fit, folds, held_out, profiles, notes, warnings)
 
@@ -126,7 +129,7 @@ def _profiles(model: Model, table: Table, sample: Sample) -> tuple[Profile, ...]
     contributions: pd.DataFrame = model.explain(table.schema, sample.table.take(explained))[1]
 
     def describe(j: int) -> Profile:
-        shares = contributions[table.schema.names[j]].to_numpy()
+        shares = contributions[table.schema.columns[j].name].to_numpy()
         return profile(table, j, sample.hits, sample.weights, explained, shares)
 
     return tuple(sorted(thread_map(describe, model.sources()), key=lambda p: -p.importance))

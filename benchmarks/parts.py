@@ -1,0 +1,54 @@
+"""What each part of the blend is worth, and what the estimate claims for pure noise.
+
+The parts are measured on the two quarters of each public table that `quality.py` does not score.
+"""
+
+import time
+import warnings
+from unittest import mock
+
+import numpy as np
+import pandas as pd
+from measuring import public_splits
+from sklearn.metrics import roc_auc_score
+
+from paystreak import Ranker
+from paystreak.ranking import _blend_method as blend
+
+warnings.simplefilter("ignore")
+SPLITS = list(public_splits((2, 3)))
+
+
+def measure(name, ranker):
+    start, rows = time.perf_counter(), []
+    for split in SPLITS:
+        ranker.fit(split.train, split.y_train)
+        area = roc_auc_score(split.y_test, ranker.decision_function(split.test))
+        rows.append((area, ranker.members_["trees"].sum()))
+    area, trees = np.mean(rows, axis=0)
+    print(
+        f"{name}: AUC {area:.4f}, {trees:.0f} trees, {time.perf_counter() - start:.0f} s",
+        flush=True,
+    )
+
+
+with mock.patch.dict(blend._RECIPES, normal=[]):
+    with mock.patch.object(blend, "_PARENTS", 0):
+        measure("weighted naive Bayes alone", Ranker())
+    measure("with weighted AODE", Ranker())
+with mock.patch.dict(blend._RECIPES, normal=[blend._CORRECTING]):
+    measure("with correcting trees", Ranker())
+measure("with deep random trees (normal)", Ranker())
+for effort in ("quick", "thorough"):
+    measure(effort, Ranker(effort=effort))
+
+for method in ("blend", "aode"):
+    claims = []
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        X = pd.DataFrame(rng.normal(size=(3000, 100)))
+        X[["a", "b", "c"]] = rng.integers([3, 30, 1000], size=(3000, 3)).astype(str)
+        claims.append(Ranker(method).fit(X, rng.random(3000) < 0.12).auc_)
+    print(
+        f"{method} on noise: claims {np.mean(claims):.3f} ({min(claims):.3f} to {max(claims):.3f})"
+    )
