@@ -11,7 +11,9 @@ import paystreak
 DOCS = Path(__file__).parents[1] / "docs"
 
 
-@pytest.mark.parametrize(("page", "result"), [("ranking.md", "ranking"), ("estimators.md", "scores")])
+@pytest.mark.parametrize(
+    ("page", "result"), [("ranking.md", "ranking"), ("estimators.md", "scores")]
+)
 def test_the_example_runs(page, result, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     X, y = customers(600)

@@ -2,9 +2,13 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from paystreak import PaystreakError, PaystreakWarning
+from paystreak.io._plain_numbers import plain_numbers
 
 
 def column(read, cells, separator=",", **options):
@@ -25,6 +29,15 @@ def column(read, cells, separator=",", **options):
 )
 def test_ids_come_back_as_written(read, ids):
     assert column(read, ids) == ids
+
+
+@given(
+    st.lists(
+        st.from_regex(r"-?[1-9][0-9]{0,8}\.[0-9]{4,12}(e-?[0-9])?", fullmatch=True), min_size=1
+    )
+)
+def test_plain_numbers_are_read_to_the_last_bit(cells):
+    assert plain_numbers(pa.chunked_array([cells]))[0].tolist() == [float(cell) for cell in cells]
 
 
 def test_only_a_blank_or_a_question_mark_is_a_missing_label(read):

@@ -14,11 +14,13 @@ parent's whole term is the product of one cell per column.
 import math
 
 import numpy as np
-from numba import njit, uint64
+from numba import njit, uint32, uint64
 
 from paystreak.core._schema import Array
 
 _TINY = 1e-200
+#: Rows are scored in blocks, so that the inner loops are long and their look-ups independent.
+_BLOCK = 512
 
 
 @njit(nogil=True, cache=True)
@@ -78,41 +80,88 @@ def log_scores(
 
     `log_naive` (classes, slots + 1) is naive Bayes, its prior last, for rows without a parent.
     """
-    size = len(subset)
-    slots = np.empty(size, np.int64)
-    for row in range(codes.shape[0]):
+    size, n_classes = len(subset), len(factors)
+    slots = np.empty((size, _BLOCK), np.uint32)
+    before, after = np.empty(_BLOCK, np.uint32), np.empty(_BLOCK, np.uint32)
+    terms, totals = np.empty((_BLOCK, 2)), np.empty((n_classes + 1, _BLOCK))
+    for first in range(0, codes.shape[0], _BLOCK):
+        n = min(_BLOCK, codes.shape[0] - first)
         for j in range(size):
-            slots[j] = starts[subset[j]] + 1 + codes[row, subset[j]]
-        for y in range(factors.shape[0]):
-            cells = factors[y]
-            total, log_total = 0.0, -math.inf
-            for i in range(size):
-                if not is_parent[slots[i]]:
-                    continue
-                column, line = subset[i], lines[slots[i]]
-                after = line - (starts[column + 1] - starts[column] - 1)
-                term = cells[uint64(line + starts[column])]
-                for j in range(i):
-                    term *= cells[uint64(line + slots[uint64(j)])]
-                for j in range(i + 1, size):
-                    term *= cells[uint64(after + slots[uint64(j)])]
-                if term > _TINY:
-                    total += term
-                    continue
-                # Too small to trust: multiply again, moving into logs before digits are lost.
-                term, log_term = cells[line + starts[column]], 0.0
-                for j in range(size):
-                    if j != i:
-                        term *= cells[(line if j < i else after) + slots[j]]
-                    if term < _TINY:
-                        term, log_term = 1.0, log_term + math.log(term)
-                log_total = np.logaddexp(log_total, log_term + math.log(term))
-            if log_total > -math.inf:
-                out[y, row] = np.logaddexp(log_total, math.log(total)) if total else log_total
-            elif total:
-                out[y, row] = math.log(total)
-            else:
-                log_total = log_naive[y, -1]
-                for j in range(size):
-                    log_total += log_naive[y, slots[j]]
-                out[y, row] = log_total
+            column = subset[j]
+            level_zero = starts[column] + 1
+            for r in range(n):
+                slots[j, r] = level_zero + codes[uint64(first + r), uint64(column)]
+        totals[:] = 0.0
+        for i in range(size):
+            own, skipped = starts[subset[i]], starts[subset[i] + 1] - starts[subset[i]] - 1
+            for r in range(n):
+                before[r] = lines[slots[i, r]]
+                after[r] = lines[slots[i, r]] - skipped  # may wrap around, and then wraps back
+            # Two classes go together, to share their indices. An odd one out goes with itself.
+            for y in range(0, n_classes, 2):
+                ours, theirs = factors[y], factors[min(y + 1, n_classes - 1)]
+                for r in range(n):
+                    cell, is_used = uint64(before[r] + own), is_parent[slots[i, r]]
+                    terms[r, 0], terms[r, 1] = ours[cell] * is_used, theirs[cell] * is_used
+                _multiply(ours, theirs, before[:n], slots[:i], terms)
+                _multiply(ours, theirs, after[:n], slots[i + 1 :], terms)
+                for r in range(n):
+                    totals[y, r] += terms[r, 0]
+                    totals[y + 1, r] += terms[r, 1]
+        for y in range(n_classes):
+            for r in range(n):
+                if totals[y, r] > _TINY:
+                    out[y, first + r] = math.log(totals[y, r])
+                else:
+                    row = slots[:, r]
+                    out[y, first + r] = _log_score(
+                        row, subset, starts, lines, is_parent, factors[y], log_naive[y]
+                    )
+
+
+@njit(nogil=True, cache=True)
+def _multiply(ours: Array, theirs: Array, lines: Array, slots: Array, terms: Array) -> None:
+    """Multiply each row's terms for two classes by its cell for each child, four to a pass."""
+    n_fours = len(slots) // 4 * 4
+    for j in range(0, n_fours, 4):
+        for r in range(len(lines)):
+            a, b = uint32(lines[r] + slots[j, r]), uint32(lines[r] + slots[j + 1, r])
+            c, d = uint32(lines[r] + slots[j + 2, r]), uint32(lines[r] + slots[j + 3, r])
+            first = ours[a] * ours[b] * (ours[c] * ours[d])
+            second = theirs[a] * theirs[b] * (theirs[c] * theirs[d])
+            terms[r, 0] *= first
+            terms[r, 1] *= second
+    for j in range(n_fours, len(slots)):
+        for r in range(len(lines)):
+            a = uint32(lines[r] + slots[j, r])
+            first, second = ours[a], theirs[a]
+            terms[r, 0] *= first
+            terms[r, 1] *= second
+
+
+@njit(nogil=True, cache=True)
+def _log_score(
+    slots: Array,
+    subset: Array,
+    starts: Array,
+    lines: Array,
+    is_parent: Array,
+    cells: Array,
+    log_naive: Array,
+) -> float:
+    """The score of a row that has no parent, or whose products are too small to trust."""
+    total, naive = -math.inf, log_naive[-1]
+    for i in range(len(slots)):
+        naive += log_naive[slots[i]]
+        if not is_parent[slots[i]]:
+            continue
+        column, line = subset[i], lines[slots[i]]
+        after = line - (starts[column + 1] - starts[column] - 1)
+        term, log_term = cells[line + starts[column]], 0.0
+        for j in range(len(slots)):
+            if j != i:
+                term *= cells[(line if j < i else after) + slots[j]]
+            if term < _TINY:  # move into logs before digits are lost
+                term, log_term = 1.0, log_term + math.log(term)
+        total = np.logaddexp(total, log_term + math.log(term))
+    return total if total > -math.inf else naive

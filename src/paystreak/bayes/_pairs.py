@@ -19,7 +19,7 @@ from paystreak.core._target import Target
 from paystreak.core._threads import chunks, thread_map
 
 MAX_CELLS = 2**28
-_ROWS_PER_CHUNK = 16_384
+_ROWS_PER_CHUNK = 8192
 _MOST_PARTIAL_TABLES = 8
 
 

@@ -210,5 +210,7 @@ class Table:
 
     def codes(self) -> NDArray[np.int32]:
         """An all-nominal table as one C-ordered matrix of shape (rows, columns)."""
-        by_column = np.array(self.values, dtype=np.int32).reshape(len(self.values), self.n_rows)
-        return np.ascontiguousarray(by_column.T)
+        matrix = np.empty((self.n_rows, len(self.values)), dtype=np.int32)
+        for j, values in enumerate(self.values):
+            matrix[:, j] = values
+        return matrix

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from paystreak.core._errors import counted
 from paystreak.core._schema import Array
 from paystreak.io._header import distinct_names, is_figure
-from paystreak.io._limits import check_cell_length
+from paystreak.io._limits import check_cell_length, check_cells
 from paystreak.io._raw import RawTable, Remarks, Text
 
 _TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|合计|总计|合計|總計)[:：]?", re.IGNORECASE)
@@ -31,7 +31,7 @@ def trimmed(written: Sequence[str], columns: Sequence[Text], remarks: Remarks) -
     kept = [column for _, column in labelled]
     for name, column in zip(names, kept, strict=True):
         check_cell_length(len(name), "the header")
-        check_cell_length(pc.max(pc.binary_length(column.cells)).as_py(), f"column {name!r}")
+        check_cells(column.cells, name)
 
     keep = _rows_with_content(kept)
     n_empty = int((~keep).sum())

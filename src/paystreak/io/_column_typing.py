@@ -5,6 +5,7 @@ returned, for the file as a whole to settle.
 """
 
 import unicodedata
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -16,9 +17,10 @@ import pyarrow.compute as pc
 
 from paystreak.core._errors import PaystreakError, counted, listing
 from paystreak.core._labels import label_key
-from paystreak.core._schema import Array, Kind, recode
+from paystreak.core._schema import Array, Kind
 from paystreak.io._dates import dates_from_numbers, read_dates
-from paystreak.io._numbers import CODE, MISSING_NUMBERS, plain_numbers, read_numbers
+from paystreak.io._numbers import CODE, MISSING_NUMBERS, read_numbers
+from paystreak.io._plain_numbers import plain_numbers
 from paystreak.io._raw import Text
 
 #: The share of a column's values that must be numbers, or dates, for the rest to be stray words.
@@ -61,10 +63,13 @@ class _Distinct:
     """A column's distinct texts, how often each occurs, and which one each row has."""
 
     def __init__(self, cells: pa.ChunkedArray, missing: tuple[str, ...]) -> None:
-        encoded = pc.dictionary_encode(cells).combine_chunks()
-        self.texts = encoded.dictionary
-        self.codes = pc.fill_null(encoded.indices, -1).to_numpy()
-        self.counts = np.bincount(self.codes + 1, minlength=len(self.texts) + 1)[1:]
+        encoded = pc.dictionary_encode(cells, null_encoding="encode").chunks
+        self.texts = (
+            pc.fill_null(encoded[-1].dictionary, "") if encoded else pa.array([], pa.string())
+        )
+        indices = [np.empty(0, np.int32), *(chunk.indices.to_numpy() for chunk in encoded)]
+        self.codes = np.concatenate(indices)
+        self.counts = np.bincount(self.codes, minlength=len(self.texts))
         self.trimmed = pc.utf8_trim(pc.utf8_trim_whitespace(self.texts), "\0")
         self.is_missing = self.among(self.trimmed, {"", "?", *missing})
 
@@ -100,15 +105,15 @@ def type_column(text: Text, request: Request) -> Typed:
         return _numbers(distinct, text, request)
     if distinct.is_missing.all():
         return Typed({None: np.full(len(distinct.codes), np.nan)})
+    # A sample spares a long column of words most of the work.
+    sample = None
+    if len(distinct.texts) > 5 * _SAMPLE:
+        sample = _Distinct(text.cells[:: len(text.cells) // _SAMPLE], request.missing)
     for reader in (_numbers, _dates):
-        # A sample spares a long column of words most of the work.
-        sample = _Distinct(text.cells[:: 1 + len(text.cells) // _SAMPLE], request.missing)
-        try:
-            if len(distinct.texts) > 5 * _SAMPLE and sample.is_value.sum() > _ROWS_TO_JUDGE:
+        with suppress(_NotThatKind):
+            if sample is not None and sample.is_value.sum() > _ROWS_TO_JUDGE:
                 reader(sample, text, request, least=0.5)
             return reader(distinct, text, request)
-        except _NotThatKind:
-            continue
     return _labels(distinct, request)
 
 
@@ -118,8 +123,11 @@ class _NotThatKind(Exception):
 
 def _whole(values: Array) -> Array:
     """Integers, if that is what all the values are."""
-    exact = (np.abs(values) < 2**53).all() and (np.rint(values) == values).all()
-    return values.astype(np.int64) if exact else values
+    with np.errstate(invalid="ignore"):
+        if (values[:100].astype(np.int64) != values[:100]).any():
+            return values
+        whole = values.astype(np.int64)
+    return whole if (whole == values).all() else values
 
 
 def _numbers(
@@ -189,9 +197,7 @@ def _fitting(
             best = {None: first}
     gap = np.array([None], dtype=first.dtype)
     for key, values in best.items():
-        typed.readings[key] = np.append(np.where(distinct.is_value, values, gap), gap)[
-            distinct.codes
-        ]
+        typed.readings[key] = np.where(distinct.is_value, values, gap)[distinct.codes]
 
     if most < total:
         example = distinct.trimmed[int(np.argmax(weights * pd.isna(first)))].as_py()[:40]
@@ -236,7 +242,8 @@ def _labels(distinct: _Distinct, request: Request) -> Typed:
     levels = pc.unique(names).drop_null().sort()
     positions = pc.fill_null(pc.index_in(names, levels), -1).to_numpy()
     categories = pd.CategoricalDtype(pd.Index(levels.to_pandas(), dtype="str"))
+    narrow = pd.Categorical.from_codes(positions, dtype=categories)
     typed.readings[None] = pd.Categorical.from_codes(
-        recode(distinct.codes, positions), dtype=categories, validate=False
+        narrow.codes.take(distinct.codes), dtype=categories, validate=False
     )
     return typed

@@ -1,5 +1,8 @@
 """The limits on input, far above real use, past which a file is refused before it does harm."""
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from paystreak.core._errors import PaystreakError
 
 MAX_COLUMNS = 50_000
@@ -23,6 +26,12 @@ def check_cell_length(length: int | None, place: str) -> None:
         raise PaystreakError(
             f"A cell in {place} is longer than the limit of {MAX_CELL_LENGTH:,} characters."
         )
+
+
+def check_cells(cells: pa.ChunkedArray, name: str) -> None:
+    for chunk in cells.chunks:
+        if chunk.get_total_buffer_size() > MAX_CELL_LENGTH:
+            check_cell_length(pc.max(pc.binary_length(chunk)).as_py(), f"column {name!r}")
 
 
 def check_unpacked(unpacked: int, packed: int) -> None:

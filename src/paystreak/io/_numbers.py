@@ -68,34 +68,3 @@ def read_numbers(texts: pa.Array, stored: tuple[str, ...]) -> NumberReadings:
     by_mark[","] = np.where(among(texts, *stored), by_mark["."], by_mark[","])
     units = {*pc.unique(before).to_pylist(), *pc.unique(after).to_pylist()} - {""}
     return NumberReadings(by_mark, sorted(units))
-
-
-def plain_numbers(cells: pa.ChunkedArray) -> tuple[Array, bool] | None:
-    """The quick way for a column that is written as a program would, and holds no codes.
-
-    Returns its numbers, and whether they prove that the decimal mark is a point. A column that
-    could also be read otherwise, such as one of ``1.234``, is left to `read_numbers`.
-    """
-    gaps = pa.array(["?", "NA", "N/A", "NULL", " "])
-    try:
-        # Arrow is slow to fail on a long column of words, so the first cells go ahead.
-        for part in (cells[:100], cells):
-            missing = pc.is_in(part, gaps)
-            known = pc.if_else(missing, None, part) if pc.any(missing).as_py() else part
-            values = known.cast(pa.float64()).to_numpy()
-    except pa.ArrowInvalid:
-        return None
-    if np.isnan(values).all():
-        return None
-    suspect = pc.or_(pc.starts_with(cells, "00"), pc.starts_with(cells, "+"))
-    sizes = np.abs(values)
-    padded = pc.and_(pc.starts_with(cells, "0"), pa.array(sizes >= 1))
-    suspects = cells.filter(pc.or_(pc.or_(suspect, padded), pa.array(sizes >= 1e15)))
-    if pc.any(pc.match_substring_regex(suspects, CODE)).as_py():
-        return None
-    for part in (cells[:100], cells):
-        pointed = part.filter(pc.match_substring(part, "."))
-        grouped = pc.match_substring_regex(pointed, r"^[+-]?[1-9]\d{0,2}\.\d{3}$")
-        if pc.any(pc.invert(grouped)).as_py():
-            return values, True
-    return None if len(pointed) else (values, False)

@@ -4,12 +4,11 @@ from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 from pyarrow import parquet, types
 
 from paystreak.core._errors import PaystreakError
 from paystreak.io._header import distinct_names
-from paystreak.io._limits import check_cell_length, check_columns
+from paystreak.io._limits import check_cells, check_columns
 from paystreak.io._raw import RawTable, Remarks, Text
 
 
@@ -48,5 +47,5 @@ def _column(name: str, cells: pa.ChunkedArray) -> Text | pd.Series:
         text = cells.cast(pa.string())
     except pa.ArrowException:
         raise PaystreakError(f"Column {name!r} holds {kind}, which is not text. Drop it.") from None
-    check_cell_length(pc.max(pc.binary_length(text)).as_py(), f"column {name!r}")
+    check_cells(text, name)
     return Text(text, declared=True)

@@ -15,6 +15,7 @@ from paystreak.core._files import PathLike
 from paystreak.core._frames import find_column, optional_column
 from paystreak.core._habits import Habits
 from paystreak.core._schema import Schema
+from paystreak.io._arff_read import read_arff
 from paystreak.io._options import ReadOptions
 from paystreak.io._parquet import read_parquet
 from paystreak.io._raw import RawTable, Remarks
@@ -148,9 +149,7 @@ def _raw_table(path: Path, options: ReadOptions, expected: Sequence[str]) -> Raw
         return read_workbook(path, options, expected, remarks)
     content = utf8_content(path, options.encoding, remarks)
     if suffix == ".arff":
-        from paystreak.io._arff_read import read_arff  # Numba is slow to import
-
-        return read_arff(content, remarks)
+        return read_arff(bytes(content), remarks)
     return read_separated(content, options, expected, remarks)
 
 

@@ -6,22 +6,25 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
+import numpy as np
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from paystreak.core._errors import PaystreakError, counted
+from paystreak.core._threads import chunks
 from paystreak.io._body import trimmed
 from paystreak.io._header import HEAD_ROWS, find_header
 from paystreak.io._limits import MAX_CELL_LENGTH, check_cell_length, check_columns
 from paystreak.io._options import ReadOptions
 from paystreak.io._raw import RawTable, Remarks, Text
+from paystreak.io._source import Content
 
 _SEPARATORS = ",;\t|"
 _CELLS_PER_BATCH = 1_000_000
 
 
 def read_separated(
-    content: bytes, options: ReadOptions, expected: Sequence[str], remarks: Remarks
+    content: Content, options: ReadOptions, expected: Sequence[str], remarks: Remarks
 ) -> RawTable:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_LENGTH))
     n_head = HEAD_ROWS + (options.header_row or 0)
@@ -52,8 +55,8 @@ def read_separated(
     return trimmed(header.names, [Text(cells) for cells in table.columns], remarks)
 
 
-def _lines(content: bytes) -> io.TextIOWrapper:
-    return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8", newline="")
+def _lines(content: Content) -> io.TextIOWrapper:
+    return io.TextIOWrapper(pa.BufferReader(pa.py_buffer(content)), encoding="utf-8", newline="")
 
 
 def _find_separator(lines: list[str]) -> str:
@@ -76,7 +79,7 @@ def _find_separator(lines: list[str]) -> str:
 
 
 def _records(
-    content: bytes, separator: str, spaced: bool, *, strict: bool, skip: int = 0
+    content: Content, separator: str, spaced: bool, *, strict: bool, skip: int = 0
 ) -> Iterator[tuple[int, list[str]]]:
     """Each record's cells, with the number of the line that it ends on."""
     lines = islice(_lines(content), skip, None)
@@ -95,14 +98,14 @@ def _records(
         ) from None
 
 
-def _split_plain(content: bytes, start: int, separator: str, width: int) -> pa.Table | None:
+def _split_plain(content: Content, start: int, separator: str, width: int) -> pa.Table | None:
     """Split quickly, provided that every line is one record of the right width."""
     names = [str(j) for j in range(width)]
     try:
         table = arrow_csv.read_csv(
             pa.py_buffer(content)[start:],
-            arrow_csv.ReadOptions(column_names=names, block_size=2**24),
-            arrow_csv.ParseOptions(delimiter=separator),
+            arrow_csv.ReadOptions(column_names=names, block_size=2**22),
+            arrow_csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
             arrow_csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.string()),
                 null_values=[""],
@@ -112,13 +115,15 @@ def _split_plain(content: bytes, start: int, separator: str, width: int) -> pa.T
         )
     except pa.ArrowInvalid:
         return None
-    # Arrow lets an open quote swallow the lines after it, and passes over empty lines in silence.
-    end = len(content)
-    while end > start and content[end - 1] in b"\r\n":
-        end -= 1
-    n_lines = content.count(b"\n", start, end) + 1
+    if content.find(b'"', start) < 0:
+        return table
+    # Arrow lets an open quote swallow the lines after it.
+    end = len(content) - (content[-1:] == b"\n")
     last_line = content[content.rfind(b"\n", 0, end) + 1 : end]
-    return table if table.num_rows == n_lines and last_line.count(b'"') % 2 == 0 else None
+    body = np.frombuffer(content, np.uint8)[start:end]
+    n_breaks = sum(np.count_nonzero(body[part] == ord("\n")) for part in chunks(len(body), 2**18))
+    is_line_by_line = table.num_rows == n_breaks + 1
+    return table if is_line_by_line and last_line.count(b'"') % 2 == 0 else None
 
 
 def _split_with_care(records: Iterator[tuple[int, list[str]]], width: int) -> pa.Table:
