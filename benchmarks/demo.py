@@ -22,7 +22,7 @@ from paystreak.ranking import _campaign, _demo, _ranker, _training
 from paystreak.report import _outputs
 nothing = lambda *arguments: []
 _demo.Campaign = lambda **options: _campaign.Campaign(reasons=0)
-_training.leak_warnings = _ranker.duplicate_warnings = _ranker.Ranker._compare = nothing
+_training.leak_warnings = _training.duplicate_warnings = _ranker.Ranker._compare = nothing
 _training._profiles = lambda *arguments: ()
 _outputs.report_html = lambda *arguments: ""
 main()
@@ -40,9 +40,14 @@ with tempfile.TemporaryDirectory() as name:
     subprocess.run([sys.executable, "-c", WRITE, folder / "large"], check=True)
     for method in methods:
         demo = ["demo", "--method", method, "--out"]
-        runs = [process([*PAYSTREAK, *demo, folder / method]) for _ in range(2)]
-        time, memory, output = min(runs)
-        bare = process([sys.executable, "-c", BARE, *demo, folder / "bare"])[0]
+        runs = [
+            (
+                process([*PAYSTREAK, *demo, folder / method]),
+                process([sys.executable, "-c", BARE, *demo, folder / "bare"]),
+            )
+            for _ in range(3)
+        ]
+        (time, memory, output), (bare, _, _) = map(min, zip(*runs, strict=True))
         small, large = rank(folder / method, method), rank(folder / "large", method)
         size = (folder / method / "model.paystreak").stat().st_size / 1e6
         print(f"{method}: {time:.1f} s, {memory:.0f} MB, model file {size:.2f} MB")

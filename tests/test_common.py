@@ -114,7 +114,7 @@ def test_polars_gives_the_same(fitted):
 def test_rows_without_a_class_or_a_weight_are_left_out(fitted):
     (X, y), extra = customers(), NEW.assign(plan="new")
     labels = [*y, *[None] * 20, *["yes"] * 20]
-    weights = np.repeat([1, 0], [len(X) + 20, 20])
+    weights = np.repeat([1, np.nan, 0], [len(X), 20, 20])
     padded = clone(fitted).fit(pd.concat([X, extra]), labels, sample_weight=weights)
     assert_same(output(padded, NEW), output(fitted, NEW))
 

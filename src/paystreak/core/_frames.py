@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy import sparse
 
 from paystreak.core._errors import PaystreakError, listing, suggestion
@@ -61,6 +62,22 @@ def as_series(values: Any, role: str, length: int | None = None) -> pd.Series:
             f"{length:,} rows."
         )
     return series
+
+
+def as_weights(sample_weight: Any, n_rows: int) -> NDArray[np.float64]:
+    """Checked row weights; None is a weight of 1 for each row."""
+    if sample_weight is None:
+        return np.ones(n_rows)
+    series = as_series(sample_weight, "sample_weight", n_rows)
+    weights = pd.to_numeric(series, errors="coerce").to_numpy(np.float64, True, np.nan)
+    wrong = np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))
+    if len(wrong):
+        name = "" if series.name is None else f" in {series.name!r}"
+        raise PaystreakError(
+            f"Row weights{name} must be numbers of at least 0, but row {wrong[0] + 1:,} has "
+            f"{'none' if pd.isna(series[wrong[0]]) else series[wrong[0]]}."
+        )
+    return weights
 
 
 def optional_column(name: str | None, columns: Iterable[str]) -> str | None:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from sklearn.exceptions import DataConversionWarning
 
 from paystreak.core._errors import PaystreakError, listing
-from paystreak.core._frames import as_series
+from paystreak.core._frames import as_series, as_weights
 from paystreak.core._labels import label_text, match_labels
 from paystreak.core._schema import Array, Rows, factorize, recode
 
@@ -51,6 +51,10 @@ def encode_target(
     `classes` fixes the classes and their order, in place of those that `y` declares or holds.
     """
     labels = _as_labels(y, n_rows)
+    if sample_weight is not None and labels.hasnans:  # a row without a class needs no weight
+        sample_weight = (
+            as_series(sample_weight, "sample_weight", n_rows).astype(object).mask(labels.isna(), 0)
+        )
     weights = as_weights(sample_weight, n_rows)
     usable = labels.notna().to_numpy() & (weights > 0)
     if not usable.any():
@@ -77,22 +81,6 @@ def encode_target(
             "Name every class with classes= in the first call."
         )
     return Target(known, recoded, weights[rows]), rows
-
-
-def as_weights(sample_weight: Any, n_rows: int) -> NDArray[np.float64]:
-    """Checked row weights; None is a weight of 1 for each row."""
-    if sample_weight is None:
-        return np.ones(n_rows)
-    series = as_series(sample_weight, "sample_weight", n_rows)
-    weights = pd.to_numeric(series, errors="coerce").to_numpy(np.float64, True, np.nan)
-    wrong = np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))
-    if len(wrong):
-        name = "" if series.name is None else f" in {series.name!r}"
-        raise PaystreakError(
-            f"Row weights{name} must be numbers of at least 0, but row {wrong[0] + 1:,} has "
-            f"{'none' if pd.isna(series[wrong[0]]) else series[wrong[0]]}."
-        )
-    return weights
 
 
 def _as_labels(y: Any, n_rows: int) -> pd.Series:

@@ -11,10 +11,9 @@ from scipy import fft
 from scipy.special import expit, logit, ndtri
 
 from paystreak.core._errors import PaystreakError, check_number, listing, suggestion
-from paystreak.core._frames import as_series
+from paystreak.core._frames import as_series, as_weights
 from paystreak.core._labels import label_text, match_labels
 from paystreak.core._schema import Array
-from paystreak.core._target import as_weights
 
 
 def auc(y_true: Any, y_score: Any, *, positive: Any = None, sample_weight: Any = None) -> float:

@@ -35,10 +35,8 @@ def check_cells(cells: pa.ChunkedArray, name: str) -> None:
 
 
 def check_unpacked(unpacked: int, packed: int) -> None:
-    most = min(MAX_UNPACKED_BYTES, max(FREE_UNPACKED_BYTES, MAX_PACKING_RATIO * packed))
-    if unpacked > most:
+    if unpacked > min(MAX_UNPACKED_BYTES, max(FREE_UNPACKED_BYTES, MAX_PACKING_RATIO * packed)):
         raise PaystreakError(
-            f"It unpacks to more than the limit of {most >> 20:,} MiB ({MAX_PACKING_RATIO} times "
-            f"its size, and at most {MAX_UNPACKED_BYTES >> 30} GiB). If it is sound, give it as "
-            "plain CSV or Parquet."
+            f"It unpacks to more than the limit: {MAX_PACKING_RATIO} times its packed size, and at "
+            f"most {MAX_UNPACKED_BYTES >> 30} GiB. If it is sound, give it as plain CSV or Parquet."
         )

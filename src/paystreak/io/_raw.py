@@ -36,3 +36,8 @@ class RawTable:
     columns: dict[str, Text | pd.Series]
     remarks: Remarks
     attrs: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def n_rows(self) -> int:
+        first = next(iter(self.columns.values()), ())
+        return len(first.cells if isinstance(first, Text) else first)

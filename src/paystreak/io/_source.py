@@ -26,7 +26,7 @@ def utf8_content(path: Path, encoding: str | None, remarks: Remarks) -> Content:
             _unpacked(path) if is_packed else mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         )
     if encoding is None and np.frombuffer(found, np.uint8).max(initial=0) < 128:
-        # ASCII has nothing to decode, and not copying it saves a large file a third of its time.
+        # ASCII has nothing to decode, so a large file need not even be copied.
         remarks.settings["encoding"] = "utf_8"
         return found
     content = bytes(found)
@@ -60,13 +60,13 @@ def _recoded(content: bytes, encoding: str) -> bytes:
 
 def _unpacked(path: Path) -> bytes:
     try:
-        with gzip.open(path) as file:
+        with path.open("rb") as packed, gzip.open(packed) as file:
             content = file.read(FREE_UNPACKED_BYTES)
             if len(content) < FREE_UNPACKED_BYTES:
                 return content
             # Measure the rest before holding any of it.
             while file.read(2**24):
-                check_unpacked(file.tell(), path.stat().st_size)
+                check_unpacked(file.tell(), packed.tell())
             file.seek(0)
             return file.read()
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:

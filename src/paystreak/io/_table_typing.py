@@ -77,7 +77,7 @@ def typed_frame(
         readings = typed[name].readings
         key = chosen[typed[name].setting] if len(readings) > 1 else next(iter(readings))
         columns[name] = readings[key]
-    frame = pd.DataFrame(columns, copy=False)
+    frame = pd.DataFrame(columns, pd.RangeIndex(raw.n_rows), copy=False)
     if suspects := [n for n in wanted if n not in kinds and may_be_dates(frame[n])]:
         raw.remarks.notes.append(
             f"Read {listing(suspects)} as numbers. If they are dates, written like 20240131 or as "

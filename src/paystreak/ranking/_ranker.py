@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -14,37 +14,23 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
-from paystreak.core._base import Estimator, training_frame
+from paystreak.core._base import Estimator
 from paystreak.core._errors import PaystreakError, PaystreakWarning, check_choice, check_number
-from paystreak.core._frames import as_series, find_column, optional_column
-from paystreak.core._labels import label_text, match, name_key
-from paystreak.core._schema import Array, Schema, Table, factorize
-from paystreak.core._target import encode_target
+from paystreak.core._frames import as_series
+from paystreak.core._labels import label_text
+from paystreak.core._schema import Array, Schema, factorize
 from paystreak.core._threads import using_threads
 from paystreak.ranking._campaign import Campaign, Listing, build_listing
 from paystreak.ranking._drift import drift
 from paystreak.ranking._held_out import HeldOut, prior_shift
+from paystreak.ranking._labelled import Labelled
 from paystreak.ranking._model import Model, Scored
-from paystreak.ranking._outcome import positive_code
 from paystreak.ranking._profiles import Profile
 from paystreak.ranking._profit import CutOff
 from paystreak.ranking._reasons import reason_columns
-from paystreak.ranking._repeats import duplicate_warnings, overlap_warnings
+from paystreak.ranking._repeats import overlap_warnings
 from paystreak.ranking._sample import Member
-from paystreak.ranking._screening import infinity_notes
-from paystreak.ranking._training import EFFORTS, METHODS, Training, structure_of, train
-
-
-@dataclass(frozen=True)
-class Census:
-    """The labelled rows that a model learnt from. `rate` is the weighted share of positives."""
-
-    rows: int
-    positives: int
-    rate: float
-    folds: int
-    by_group: bool
-    by_time: bool
+from paystreak.ranking._training import EFFORTS, METHODS, Census, Training, train
 
 
 class Ranker(ClassifierMixin, Estimator):
@@ -240,70 +226,26 @@ class Ranker(ClassifierMixin, Estimator):
         self, X: Any, y: Any, weights: Any, unlabelled: Any, groups: Any, time: Any
     ) -> Training:
         self._check_options()
-        frame = training_frame(X)
-        target, rows = encode_target(y, weights, len(frame))
-        code = positive_code(target, self.positive, getattr(y, "name", None))
-        structure = structure_of(groups, time, len(frame), rows)
-        labelled, ids = frame.iloc[rows], None
-        if self.id_column is not None:
-            ids = labelled[find_column(self.id_column, frame.columns, "id_column")]
-            labelled = training_frame(labelled.drop(columns=ids.name))
-        table, hits = _seen_levels_only(labelled), target.codes == code
+        labelled = Labelled.of(X, y, weights, groups, time, self.positive, self.id_column)
         seed = int(check_random_state(self.random_state).randint(2**31))
         # Threads of BLAS's own would fight with ours, and make sums depend on their number.
         with using_threads(self.n_jobs), threadpool_limits(1):
-            positions = np.arange(len(frame))[rows]
-            training = train(
-                table, positions, hits, target.weights, structure, self.method, self.effort, seed
-            )
-
-        positive, others = target.classes[[code]], target.classes[np.unique(target.codes[~hits])]
-        if len(others) > 1:
-            name = label_text(positive[0])
-            positive, others = np.array([name], object), np.array([f"not {name}"], object)
-        self.classes_ = np.sort(np.append(others, positive))
-        self._positive_index = 1 if self.classes_[1] == positive[0] else 0
-        self._model, self._held_out, self._profiles = (
-            training.model,
-            training.held_out,
-            training.profiles,
-        )
-        self._members, self._seed = training.fit.members, seed
-        rate = float(np.average(hits, weights=target.weights))
-        self._census = Census(
-            len(hits),
-            int(hits.sum()),
-            rate,
-            len(training.folds),
-            groups is not None,
-            time is not None,
-        )
-        self._remember(table.schema, X)
-        self.notes_ = training.notes + infinity_notes(labelled)
-        if self.positive is None and rate > 0.4:
-            self.notes_.append(
-                f"The classes are nearly even; {label_text(self.positive_)!r}, the rarer, is "
-                "ranked first. If that is the wrong one, pass --positive."
-            )
-        self.warnings_ = training.warnings + duplicate_warnings(table, ids, structure.groups)
+            training = train(labelled, self.method, self.effort, seed)
+        self.classes_ = np.sort(labelled.classes)
+        self._positive_index = 1 if self.classes_[1] == labelled.classes[1] else 0
+        self._model, self._members = training.model, training.fit.members
+        self._held_out, self._profiles = training.held_out, training.profiles
+        self._census, self._seed = training.census, seed
+        self.notes_, self.warnings_ = training.notes, training.warnings
+        self._remember(labelled.table.schema, X)
         if unlabelled is not None:
-            self._compare(table, ids, unlabelled)
+            self._compare(labelled, self._frame(unlabelled))
         return training
 
-    def _compare(self, table: Table, ids: pd.Series | None, unlabelled: Any) -> None:
+    def _compare(self, labelled: Labelled, frame: pd.DataFrame) -> None:
         """Add what is amiss between the training rows and those to be ranked."""
-        frame = self._frame(unlabelled)
         drifted, notes = self._drift(frame)
-        name = optional_column(self.id_column, frame.columns)
-        shared = table.select(np.flatnonzero(match(table.schema.names, list(frame), name_key) >= 0))
-        try:
-            scored = shared.schema.encode(frame)
-        except PaystreakError:  # only a column that the model does not use can fail here
-            shared = table.select(self._model.sources())
-            scored = shared.schema.encode(frame)
-        self.warnings_ += (
-            overlap_warnings(shared, scored, ids, frame[name] if name else None) + drifted
-        )
+        self.warnings_ += overlap_warnings(labelled.table, labelled.ids, frame) + drifted
         self.notes_ += notes
 
     def _check_options(self) -> None:
@@ -373,15 +315,6 @@ class Ranker(ClassifierMixin, Estimator):
             return build_listing(
                 scored, reasons, self.id_column, campaign, self._population(), self._seed
             )
-
-
-def _seen_levels_only(frame: pd.DataFrame) -> Table:
-    """The coded table, with levels as if none had been declared: only those seen, and sorted."""
-    frame = frame.copy(deep=False)
-    for name in frame.select_dtypes("category"):
-        seen = frame[name].cat.remove_unused_categories().cat.categories
-        frame[name] = frame[name].cat.set_categories(sorted(seen, key=label_text))
-    return Table.of(frame)
 
 
 def _raise(messages: list[str]) -> None:

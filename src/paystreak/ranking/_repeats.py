@@ -1,10 +1,13 @@
 """Rows and IDs that occur twice, within a table or across two."""
 
+from contextlib import suppress
+
 import numpy as np
 import pandas as pd
 
-from paystreak.core._errors import counted, listing
-from paystreak.core._labels import label_text
+from paystreak.core._errors import PaystreakError, counted, listing
+from paystreak.core._frames import optional_column
+from paystreak.core._labels import label_text, match, name_key
 from paystreak.core._schema import Array, Table
 
 #: Equal rows are only remarked on where they are far more than chance would make.
@@ -67,26 +70,36 @@ def repeated_id_warnings(ids: pd.Series) -> list[str]:
     ]
 
 
-def overlap_warnings(
-    training: Table, scored: Table, training_ids: pd.Series | None, scored_ids: pd.Series | None
-) -> list[str]:
-    """Rows to be ranked that were also learnt from."""
-    if training_ids is not None and scored_ids is not None:
-        known = set(map(label_text, training_ids.dropna()))
-        count = sum(label_text(value) in known for value in scored_ids.dropna())
-        how = f"have an ID in {scored_ids.name!r} that is"
+def overlap_warnings(training: Table, ids: pd.Series | None, frame: pd.DataFrame) -> list[str]:
+    """Rows of `frame` that were also learnt from: by ID, or else by the columns that both have."""
+    if ids is not None and (id_column := optional_column(str(ids.name), frame.columns)):
+        known = set(map(label_text, ids.dropna()))
+        count = sum(label_text(value) in known for value in frame[id_column].dropna())
+        how = f"have an ID in {id_column!r} that is"
     else:
-        count = int(np.isin(_fingerprints(scored), _fingerprints(training)).sum())
-        if count <= _TIMES_CHANCE * _chance_of_equal(training) * training.n_rows * scored.n_rows:
-            count = 0
-        how = "are"
+        count, how = _n_shared(training, frame), "are"
     if count == 0:
         return []
     return [
-        f"Rows in both files: {count:,} of the {scored.n_rows:,} rows to rank {how} also among the "
+        f"Rows in both files: {count:,} of the {len(frame):,} rows to rank {how} also among the "
         "labelled rows. If their outcome is already known, their scores are too sure: remove "
         "them, or pass --exclude."
     ]
+
+
+def _n_shared(training: Table, frame: pd.DataFrame) -> int:
+    coded = {}
+    for j, k in enumerate(match(training.schema.names, list(frame.columns), name_key)):
+        if k >= 0:
+            with suppress(PaystreakError):  # a column that the model does not use may hold anything
+                coded[j] = training.schema.columns[j].encode(frame.iloc[:, k])
+    if not coded:
+        return 0
+    shared = training.select(list(coded))
+    scored = Table(shared.schema, tuple(coded.values()), len(frame))
+    count = int(np.isin(_fingerprints(scored), _fingerprints(shared)).sum())
+    by_chance = _chance_of_equal(shared) * shared.n_rows * scored.n_rows
+    return count if count > _TIMES_CHANCE * by_chance else 0
 
 
 def _repeated(ids: pd.Series) -> list[str]:

@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from paystreak.core._errors import PaystreakError, listing
 from paystreak.core._schema import Array, Column, Table
@@ -45,13 +44,6 @@ def screen(table: Table) -> Screening:
         )
     notes = [f"Ignored {listing(constant)}: blank or constant in training."] if constant else []
     return Screening(kept, notes, warnings)
-
-
-def infinity_notes(frame: pd.DataFrame) -> list[str]:
-    names = [
-        name for name, column in frame.select_dtypes("floating").items() if np.isinf(column).any()
-    ]
-    return [f"Took the infinite values in {listing(names)} as missing."] if names else []
 
 
 def _is_key(column: Column, known: Array) -> bool:

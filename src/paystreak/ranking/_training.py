@@ -10,19 +10,19 @@ import numpy as np
 import pandas as pd
 
 from paystreak.core import _progress
-from paystreak.core._errors import PaystreakError, counted
-from paystreak.core._frames import as_series
+from paystreak.core._errors import PaystreakError
 from paystreak.core._labels import name_key
-from paystreak.core._schema import Array, Column, Rows, Table, factorize
+from paystreak.core._schema import Table
 from paystreak.core._threads import thread_map
-from paystreak.evaluate._folds import Structure
 from paystreak.ranking._aode_method import fit_aode
 from paystreak.ranking._blend_method import fit_blend
 from paystreak.ranking._features import Features
 from paystreak.ranking._held_out import HeldOut
+from paystreak.ranking._labelled import Labelled
 from paystreak.ranking._leaks import leak_warnings
 from paystreak.ranking._model import Model
 from paystreak.ranking._profiles import Profile, profile
+from paystreak.ranking._repeats import duplicate_warnings
 from paystreak.ranking._sample import Fit, Fold, Sample, outer_folds
 from paystreak.ranking._screening import screen
 
@@ -38,6 +38,18 @@ _FEW_ROWS = 50
 
 
 @dataclass(frozen=True)
+class Census:
+    """The labelled rows that a model learnt from. `rate` is the weighted share of positives."""
+
+    rows: int
+    positives: int
+    rate: float
+    folds: int
+    by_group: bool
+    by_time: bool
+
+
+@dataclass(frozen=True)
 class Training:
     """Everything that fitting gives. The ranker keeps all but the folds and their models."""
 
@@ -46,6 +58,7 @@ class Training:
     folds: list[Fold]
     held_out: HeldOut
     profiles: tuple[Profile, ...]
+    census: Census
     notes: list[str]
     warnings: list[str]
 
@@ -53,40 +66,13 @@ class Training:
         return Model(self.model.features, self.fit.fold_scorer(fold))
 
 
-def structure_of(groups: Any, time: Any, n_rows: int, rows: Rows) -> Structure:
-    """The groups and times of the labelled `rows`. A row with no group is a group by itself."""
-    codes = moments = None
-    if groups is not None:
-        codes = factorize(as_series(groups, "groups", n_rows))[0][rows].astype(np.int64)
-        codes = np.where(codes < 0, codes.max() + 1 + np.arange(len(codes)), codes)
-    if time is not None:
-        series = as_series(time, "time", n_rows).iloc[rows]
-        column, name = Column.of(series), "time" if series.name is None else repr(series.name)
-        if column.kind == "nominal":
-            raise PaystreakError(f"--time: {name} must hold dates or numbers, and it holds text.")
-        moments = column.encode(series)
-        if n_blank := int(np.isnan(moments).sum()):
-            raise PaystreakError(
-                f"--time: {name} is blank in {counted(n_blank, 'labelled row')}. Fill them in."
-            )
-        if np.ptp(moments) == 0:
-            raise PaystreakError(
-                f"--time: {name} has one value only, so no row is later than another."
-            )
-    return Structure(codes, moments)
-
-
-def train(
-    table: Table,
-    positions: Array,
-    hits: Array,
-    weights: Array,
-    structure: Structure,
-    method: str,
-    effort: str,
-    seed: int,
-) -> Training:
-    """Run a method on the labelled rows, which lay at `positions` in the user's table."""
+def train(labelled: Labelled, method: str, effort: str, seed: int) -> Training:
+    table, hits, weights, structure = (
+        labelled.table,
+        labelled.hits,
+        labelled.weights,
+        labelled.structure,
+    )
     screening = screen(table)
     # In order of name, so that the order of a file's columns has no say in the model.
     names = table.schema.names
@@ -100,7 +86,7 @@ def train(
             "No fold has both classes to learn from and to test on: the rarer class is confined to "
             "one group or one span of time. Add rows, or drop --group or --time."
         )
-    notes = list(screening.notes)
+    notes = screening.notes + labelled.notes
     if rarer < _FOLDS:
         notes.append(f"Made {rarer} folds and not {_FOLDS}, as the rarer class has {rarer} rows.")
 
@@ -108,7 +94,7 @@ def train(
     model = Model(features, fit.scorer)
     groups = np.arange(len(hits)) if structure.groups is None else structure.groups
     held_out = HeldOut(
-        positions[tested],
+        labelled.positions[tested],
         np.concatenate(fit.held_out),
         hits[tested],
         sample.weights[tested],
@@ -117,8 +103,17 @@ def train(
     with _progress.task("Looking at each column"):
         profiles = _profiles(model, table, sample)
         leaks = leak_warnings(sample, [names[f.source] for f in features.items])
-    warnings = leaks + screening.warnings + _estimate_warnings(held_out)
-    return Training(model, fit, folds, held_out, profiles, notes, warnings)
+    repeats = duplicate_warnings(table, labelled.ids, structure.groups)
+    warnings = leaks + screening.warnings + repeats + _estimate_warnings(held_out)
+    census = Census(
+        rows=len(hits),
+        positives=int(hits.sum()),
+        rate=float(np.average(hits, weights=weights)),
+        folds=len(folds),
+        by_group=structure.groups is not None,
+        by_time=structure.time is not None,
+    )
+    return Training(model, fit, folds, held_out, profiles, census, notes, warnings)
 
 
 def _profiles(model: Model, table: Table, sample: Sample) -> tuple[Profile, ...]:
