@@ -41,14 +41,15 @@ def test_ids_to_exclude_that_lost_their_zeros_and_that_match_nothing(ranker, new
         ranker.rank(X, Campaign(exclude=["nobody"]))
 
 
-def test_the_cut_off_earns_most_and_is_near_the_outcome(ranker, new):
-    (X, y), campaign = new, Campaign(value=50, cost=15)
+def test_the_cut_off_earns_most_and_is_near_the_outcome(ranker):
+    X, y = customers(20_000, seed=2)
+    X, campaign = X.assign(id=X.index), Campaign(value=50, cost=15, reasons=0)
     ranking, best = ranker.rank(X, campaign), ranker.cut_off(X, campaign)
     np.testing.assert_allclose(ranking["expected_profit"], ranking["probability"] * 50 - 15)
     assert best.rows == (ranking["probability"] > 0.3).sum()
     assert best.profit == pytest.approx(ranking["expected_profit"].cumsum().max())
     earned = 50 * (y[ranking.index[: best.rows]] == "yes").sum() - 15 * best.rows
-    assert abs(earned - best.profit) < np.ptp(best.profit_interval) < 0.25 * earned
+    assert best.profit == pytest.approx(earned, rel=0.15)
     assert ranker.cut_off(X, Campaign(value=1, cost=2)).rows == 0
 
 

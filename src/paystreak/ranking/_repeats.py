@@ -75,16 +75,18 @@ def overlap_warnings(training: Table, ids: pd.Series | None, frame: pd.DataFrame
     if ids is not None and (id_column := optional_column(str(ids.name), frame.columns)):
         known = set(map(label_text, ids.dropna()))
         count = sum(label_text(value) in known for value in frame[id_column].dropna())
-        how = f"have an ID in {id_column!r} that is"
+        found = (
+            f"have an ID in {id_column!r} that is also among the labelled rows. If their outcome "
+            "is already known, their scores are too sure: remove them, or pass --exclude."
+        )
     else:
-        count, how = _n_shared(training, frame), "are"
-    if count == 0:
-        return []
-    return [
-        f"Rows in both files: {count:,} of the {len(frame):,} rows to rank {how} also among the "
-        "labelled rows. If their outcome is already known, their scores are too sure: remove "
-        "them, or pass --exclude."
-    ]
+        count = _n_shared(training, frame)
+        found = (
+            "equal a labelled row in every column. If they are the same customers, their scores "
+            "are too sure: remove them. With --id, IDs are compared instead."
+        )
+    start = f"Rows in both files: {count:,} of the {len(frame):,} rows to rank"
+    return [f"{start} {found}"] if count else []
 
 
 def _n_shared(training: Table, frame: pd.DataFrame) -> int:
