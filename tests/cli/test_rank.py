@@ -118,6 +118,7 @@ def test_classes_however_they_are_coded(run, no, yes, named):
         ("rank train.csv --target upgraded --id upgraded", "which is the target"),
         ("rank train.csv --target upgraded --exclude new.csv", "name it with --id"),
         ("rank train.csv --target upgraded --value-column plan", "must hold numbers"),
+        ("rank train.csv --target upgraded --segment id", "the limit is 500"),
         ("rank train.csv --target upgraded --jobs 0", "must be at least 1"),
         ("rank out/ranking.csv --target rank", "also an input"),
     ],

@@ -10,6 +10,7 @@ def booster_and_rows(rng):
     X = rng.normal(size=(600, 4))
     y = X[:, 0] * X[:, 1] + X[:, 2] + rng.normal(size=600) > 0
     X[:, :2][rng.random((600, 2)) < 0.2] = np.nan
+    X[y & (rng.random(600) < 0.6), 1] = np.nan  # so that being missing is worth a split
     parameters = {"objective": "binary", "verbosity": -1, "num_threads": 1, "num_leaves": 12}
     booster = lightgbm.train(parameters, lightgbm.Dataset(X, y), num_boost_round=15)
     # Gaps appear also in columns that had none in training.
@@ -18,6 +19,7 @@ def booster_and_rows(rng):
 
 def test_flat_trees_score_as_lightgbm_does(booster_and_rows):
     booster, rows, _ = booster_and_rows
+    assert "threshold=inf" in booster.model_to_string()
     trees = Trees.from_lightgbm(booster.model_to_string())
     np.testing.assert_allclose(trees.total(rows), booster.predict(rows, raw_score=True), atol=1e-12)
 

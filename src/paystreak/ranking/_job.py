@@ -20,6 +20,8 @@ from paystreak.io._read import Source
 from paystreak.ranking._campaign import Campaign, Listing
 from paystreak.ranking._ranker import Ranker
 
+_MOST_SEGMENTS = 500
+
 
 @dataclass(frozen=True)
 class RankRequest:
@@ -79,6 +81,11 @@ def rank_files(request: RankRequest) -> RankResult:
         frame[roles[role]] if role in roles else None
         for role in ("target", "weight", "group", "time", "segment")
     )
+    if segments is not None and segments.nunique() > _MOST_SEGMENTS:
+        raise PaystreakError(
+            f"--segment: {segments.name!r} has {segments.nunique():,} values, and the limit is "
+            f"{_MOST_SEGMENTS}. Choose a column with a few, such as a region."
+        )
     is_blank = frame[roles["target"]].isna().to_numpy()
     if is_blank.all():
         raise PaystreakError(

@@ -45,6 +45,8 @@ class Trees:
             field("threshold"),
             field("decision_type", int),
         )
+        # A split of missing from all the rest comes as infinity, which a missing value must exceed.
+        thresholds = np.minimum(thresholds, np.finfo(np.float64).max)
         n_splits, n_leaves = len(thresholds), sizes.sum()
         # All the splits come first, and then all the leaves. LightGBM numbers leaf k as ~k.
         first_split, first_leaf = (
