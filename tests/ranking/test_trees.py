@@ -1,3 +1,5 @@
+import re
+
 import lightgbm
 import numpy as np
 import pytest
@@ -19,7 +21,7 @@ def booster_and_rows(rng):
 
 def test_flat_trees_score_as_lightgbm_does(booster_and_rows):
     booster, rows, _ = booster_and_rows
-    assert "threshold=inf" in booster.model_to_string()
+    assert re.search(r"\nthreshold=.*inf", booster.model_to_string())
     trees = Trees.from_lightgbm(booster.model_to_string())
     np.testing.assert_allclose(trees.total(rows), booster.predict(rows, raw_score=True), atol=1e-12)
 

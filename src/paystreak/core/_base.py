@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -30,8 +30,6 @@ class Estimator(BaseEstimator, ABC):
     are what a model file stores, and what its contents are checked against when it is loaded.
     """
 
-    _takes_target: ClassVar[bool] = True
-
     _schema: Schema
     _named: bool
     _habits: Habits
@@ -40,7 +38,7 @@ class Estimator(BaseEstimator, ABC):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         tags.input_tags.string = True
-        tags.target_tags.required = self._takes_target
+        tags.target_tags.required = True
         return tags
 
     def __sklearn_is_fitted__(self) -> bool:
