@@ -12,7 +12,7 @@ def booster_and_rows(rng):
     X = rng.normal(size=(600, 4))
     y = X[:, 0] * X[:, 1] + X[:, 2] + rng.normal(size=600) > 0
     X[:, :2][rng.random((600, 2)) < 0.2] = np.nan
-    X[y & (rng.random(600) < 0.6), 1] = np.nan  # so that being missing is worth a split
+    X[:, 1] = np.where(y & (rng.random(600) < 0.6), np.nan, 0)  # it tells only by being missing
     parameters = {"objective": "binary", "verbosity": -1, "num_threads": 1, "num_leaves": 12}
     booster = lightgbm.train(parameters, lightgbm.Dataset(X, y), num_boost_round=15)
     # Gaps appear also in columns that had none in training.
