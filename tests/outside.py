@@ -7,6 +7,7 @@ the `shared` folder beside the checkout always skip without it.
 import functools
 import json
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -14,7 +15,7 @@ import numpy as np
 import pytest
 
 import paystreak
-from paystreak.preprocess import MDLDiscretizer
+from paystreak.preprocess import ColumnSelector, Discretizer, MDLDiscretizer, Normalizer
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 WEKA_JAR = Path("/usr/share/java/weka.jar")
@@ -59,17 +60,32 @@ def example(name):
     return paystreak.read(weka_examples() / name)
 
 
+def flags(options):
+    """Weka's ``-B 3 -F`` as ``{"B": "3", "F": ""}``."""
+    return dict(re.findall(r"(?:^| )-([A-Z])(?: (?!-[A-Za-z])(\S+))?", options))
+
+
 def case_data(case):
     """A reference case's columns and class, after its preprocessing steps."""
     frame = example(case["dataset"])
     X, y = frame.iloc[:, :-1], frame.iloc[:, -1]
     for step in case["preprocess"]:
+        given = flags(step)
         if step == "mask":
             rows, columns = np.indices(X.shape)
             X = X.mask((7 * rows + 3 * columns) % 11 == 0)
-        else:
-            assert step.endswith(".supervised.attribute.Discretize -R first-last -E")
+        elif step == "class_as_attribute":
+            X = frame
+        elif step.endswith(".supervised.attribute.Discretize -R first-last -E"):
             X = MDLDiscretizer("better_encoding").fit_transform(X, y)
+        elif ".unsupervised.attribute.Discretize" in step:
+            X = Discretizer(int(given["B"]), columns=given["R"]).fit_transform(X)
+        elif ".Remove -V" in step:
+            X = ColumnSelector(keep=given["R"]).fit_transform(frame).iloc[:, :-1]
+        elif step.endswith(".Normalize"):
+            X = Normalizer().fit_transform(X)
+        else:
+            assert step == "drop_class"
     return X, y
 
 
@@ -81,7 +97,7 @@ def assert_classifies_like_weka(model, case):
     if "update_rows" in case:
         model.partial_fit(X[third], y[third])
     # Weka also gives some probability to a declared class that has no rows.
-    expected = np.array(case["outputs"]["distributions"])
+    expected = np.array(case["outputs"]["distributions"], float)
     expected = expected[:, y.cat.categories.get_indexer(model.classes_)]
     expected /= expected.sum(axis=1, keepdims=True)
     np.testing.assert_allclose(model.predict_proba(X)[: len(expected)], expected, atol=1e-9)

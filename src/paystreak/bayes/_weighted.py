@@ -101,8 +101,10 @@ class WeightedAODE(_Weighted):
     ----------
     n_parents : int
         How many of the leading columns are paired with each other.
-    smoothing, l1, l2, random_state
+    smoothing, l1, l2 : float
         As for `WeightedNaiveBayes`.
+    random_state : int, RandomState or None
+        Deals the folds for cross-fitting.
     """
 
     def __init__(

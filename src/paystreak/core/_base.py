@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -12,8 +12,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from paystreak.core._errors import PaystreakError
-from paystreak.core._frames import as_frame, has_names
+from paystreak.core._errors import PaystreakError, check_seed
+from paystreak.core._frames import as_frame, as_weights, has_names
 from paystreak.core._habits import Habits
 from paystreak.core._schema import Array, Schema, Table
 from paystreak.core._target import Target, encode_target
@@ -33,12 +33,13 @@ class Estimator(BaseEstimator, ABC):
     _schema: Schema
     _named: bool
     _habits: Habits
+    _supervised: ClassVar[bool] = True
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         tags.input_tags.string = True
-        tags.target_tags.required = True
+        tags.target_tags.required = self._supervised
         return tags
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -65,10 +66,23 @@ class Estimator(BaseEstimator, ABC):
         self, X: Any, y: Any, sample_weight: Any, classes: Any = None
     ) -> tuple[Table, Target]:
         """Code the rows that can be learnt from. The fit ends by calling `_remember`."""
-        self._check_options()
-        frame = training_frame(X)
+        frame = self._training_frame(X)
         target, rows = encode_target(y, sample_weight, len(frame), classes)
         return Table.of(frame.iloc[rows]), target
+
+    def _unlabelled_data(self, X: Any, sample_weight: Any) -> tuple[Table, Array]:
+        """The same without a class: the coded rows that have some weight, and their weights."""
+        frame = self._training_frame(X)
+        weights = as_weights(sample_weight, len(frame))
+        if not weights.any():
+            raise PaystreakError("Nothing to learn from: found 0 sample(s) with a weight above zero.")
+        rows = slice(None) if weights.all() else np.flatnonzero(weights)
+        return Table.of(frame.iloc[rows]), weights[rows]
+
+    def _training_frame(self, X: Any) -> pd.DataFrame:
+        self._check_options()
+        check_seed(getattr(self, "random_state", None))
+        return training_frame(X)
 
     def _remember(self, schema: Schema, X: Any) -> None:
         """Record the schema, which marks the estimator as fitted."""

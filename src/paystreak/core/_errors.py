@@ -61,3 +61,15 @@ def check_number(
     ]
     wanted = ", ".join(["a whole number" if whole else "a number", *ends])
     raise PaystreakError(f"{option} must be {wanted}; it is {value!r}.")
+
+
+def check_flag(option: str, value: object) -> None:
+    """Refuse an option's value unless it is true or false."""
+    if value not in (True, False):
+        raise PaystreakError(f"{option} must be true or false; it is {value!r}.")
+
+
+def check_seed(value: object) -> None:
+    """Refuse a `random_state` that scikit-learn would."""
+    if value is not None and not hasattr(value, "randint"):
+        check_number("random_state", value, 0, 2**32 - 1, whole=True)

@@ -42,15 +42,7 @@ class Filter(TransformerMixin, Estimator):
         """
         frame = self._frame(X)
         table = self._transform(self._needed().encode(frame))
-        if has_names(X):
-            columns = {column.name: column.decode(values) for column, values in table.items()}
-            return pd.DataFrame(columns, index=frame.index)
-        return np.column_stack(
-            [
-                np.where(values < 0, np.nan, values) if column.kind == "nominal" else values
-                for column, values in table.items()
-            ]
-        )
+        return table.frame(frame.index) if has_names(X) else table.numbers().T
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """The names of the output columns."""

@@ -147,6 +147,10 @@ class Schema:
         """The number of levels of each column."""
         return np.array([len(column.levels) for column in self.columns], dtype=np.int64)
 
+    @property
+    def is_nominal(self) -> NDArray[np.bool_]:
+        return np.array([column.kind == "nominal" for column in self.columns], dtype=bool)
+
     def select(self, positions: Iterable[int]) -> Schema:
         return Schema(tuple(self.columns[j] for j in positions))
 
@@ -214,3 +218,14 @@ class Table:
         for j, values in enumerate(self.values):
             matrix[:, j] = values
         return matrix
+
+    def numbers(self) -> NDArray[np.float64]:
+        """One matrix of shape (columns, rows), with levels as their codes and NaN for missing."""
+        matrix = np.empty((len(self.values), self.n_rows))
+        for out, (column, values) in zip(matrix, self.items(), strict=True):
+            out[:] = np.where(values < 0, np.nan, values) if column.kind == "nominal" else values
+        return matrix
+
+    def frame(self, index: pd.Index | None = None) -> pd.DataFrame:
+        columns = {column.name: column.decode(values) for column, values in self.items()}
+        return pd.DataFrame(columns, index=pd.RangeIndex(self.n_rows) if index is None else index)

@@ -1,5 +1,8 @@
 """Measures of a classifier, folds to take them on, and a test of their differences."""
 
+from paystreak.evaluate._assess import assess
+from paystreak.evaluate._evaluation import Evaluation
+from paystreak.evaluate._testing import CrossValidation, PercentageSplit, SuppliedSet, TrainingSet
 from paystreak.evaluate._folds import stratified_folds
 from paystreak.evaluate._losses import (
     informational_loss,
@@ -11,7 +14,7 @@ from paystreak.evaluate._order import auc, auc_interval, d1, d2
 from paystreak.evaluate._t_test import TTest, corrected_t_test
 
 __all__ = [
-    "TTest",
+    "TTest", "assess", "Evaluation", "CrossValidation", "PercentageSplit", "SuppliedSet", "TrainingSet",
     "auc",
     "auc_interval",
     "corrected_t_test",

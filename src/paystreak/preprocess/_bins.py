@@ -1,5 +1,7 @@
 """Applying cut points: numbers become the levels of a nominal column."""
 
+from collections.abc import Callable, Iterable
+from paystreak.core._threads import thread_map
 from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Context, Decimal
 from itertools import pairwise
@@ -15,10 +17,20 @@ class Bins:
 
     cuts: tuple[Array | None, ...]
 
-    def fits(self, schema: Schema) -> bool:
-        """Whether these are cuts for exactly the number and date columns of `schema`."""
+    @classmethod
+    def of(
+        cls, table: Table, cuts_of: Callable[[Array], Array], chosen: Iterable[int] | None = None
+    ) -> "Bins":
+        """Apply `cuts_of` to each number or date column, or to those among the `chosen`."""
+        every = range(len(table.values))
+        ordered = [j for j in (every if chosen is None else chosen) if table.values[j].dtype.kind == "f"]
+        found = dict(zip(ordered, thread_map(lambda j: cuts_of(table.values[j]), ordered), strict=True))
+        return cls(tuple(found.get(j) for j in every))
+
+    def fits(self, schema: Schema, *, some: bool = False) -> bool:
+        """Whether these are cuts for the number and date columns of `schema`: for all or `some`."""
         return len(self.cuts) == len(schema.columns) and all(
-            column.kind == "nominal"
+            column.kind == "nominal" or some
             if cuts is None
             else column.kind != "nominal" and cuts.ndim == 1
             for column, cuts in zip(schema.columns, self.cuts, strict=True)

@@ -1,16 +1,89 @@
-"""Supervised discretisation as a transformer."""
+"""Discretisation as transformers: with no regard to the class, and by MDL."""
 
-from typing import Any, Self, get_args
+from typing import Any, Literal, Self, get_args
 
-from paystreak.core._errors import check_choice
+from paystreak.core._errors import check_choice, check_number
 from paystreak.core._filter import Filter
+from paystreak.core._ranges import Columns, positions_of
 from paystreak.core._schema import Array, Table
+from paystreak.preprocess._axis import Spread
 from paystreak.preprocess._bins import Bins
-from paystreak.preprocess._mdl import Criterion, mdl_bins
+from paystreak.preprocess._equal import equal_frequency_cuts, equal_width_cuts
+from paystreak.preprocess._mdl import Criterion, mdl_cuts
+
+MAX_BINS = 100_000
+_STRATEGIES = {"width": equal_width_cuts, "frequency": equal_frequency_cuts}
 
 
-class MDLDiscretizer(Filter):
-    """Cut each number or date column where the class changes enough to pay for the cut.
+class _Binning(Filter):
+    _bins: Bins
+
+    @property
+    def cut_points_(self) -> dict[str, Array]:
+        pairs = zip(self._schema.names, self._bins.cuts, strict=True)
+        return {name: cuts for name, cuts in pairs if cuts is not None}
+
+    def _chosen(self, table: Table) -> list[int] | None:
+        names = table.schema.names
+        return None if self.columns is None else positions_of(self.columns, names, "columns")
+
+    def _transform(self, table: Table) -> Table:
+        return self._bins.apply(table)
+
+    def _is_consistent(self) -> bool:
+        return self._bins.fits(self._schema, some=True)
+
+
+class Discretizer(_Binning):
+    """Cut number and date columns into bins of equal width or equal frequency.
+
+    Bins are ``(a, b]``. Missing values stay missing, nominal columns pass through, and a constant
+    column becomes the single level ``All``.
+
+    Parameters
+    ----------
+    n_bins : int
+        How many bins. Equal values are never parted, so by frequency there may be fewer.
+    strategy : {"width", "frequency"}
+        What the bins are to be equal in.
+    columns : str, list of str or None
+        Names, or places from 1 such as "2-3" or "first-last". None is every column.
+
+    Attributes
+    ----------
+    cut_points_ : dict of str to ndarray
+        The rising cut points of each discretised column; for a date, in days since 1970.
+    """
+
+    _supervised = False
+
+    def __init__(
+        self,
+        n_bins: int = 10,
+        strategy: Literal["width", "frequency"] = "width",
+        columns: Columns | None = None,
+    ) -> None:
+        self.n_bins = n_bins
+        self.strategy = strategy
+        self.columns = columns
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Find the cut points."""
+        table, weights = self._unlabelled_data(X, sample_weight)
+        cuts = _STRATEGIES[self.strategy]
+        self._bins = Bins.of(
+            table, lambda values: cuts(Spread.of(values, weights), self.n_bins), self._chosen(table)
+        )
+        self._remember(table.schema, X)
+        return self
+
+    def _check_options(self) -> None:
+        check_number("n_bins", self.n_bins, 1, MAX_BINS, whole=True)
+        check_choice("strategy", self.strategy, list(_STRATEGIES))
+
+
+class MDLDiscretizer(_Binning):
+    """Cut number and date columns where the class changes enough to pay for the cut.
 
     Bins are ``(a, b]``. Missing values stay missing, nominal columns pass through, and a column
     that is worth no cut becomes the single level ``All``.
@@ -20,6 +93,8 @@ class MDLDiscretizer(Filter):
     criterion : {"plain", "better_encoding", "kononenko"}
         When a cut pays. "plain" is Fayyad and Irani's rule. "better_encoding" charges for a choice
         among the distinct values instead of among the rows. "kononenko" is Kononenko's code.
+    columns : str, list of str or None
+        Names, or places from 1 such as "2-3" or "first-last". None is every column.
 
     Attributes
     ----------
@@ -27,28 +102,18 @@ class MDLDiscretizer(Filter):
         The rising cut points of each discretised column; for a date, in days since 1970.
     """
 
-    _bins: Bins
-
-    def __init__(self, criterion: Criterion = "plain") -> None:
+    def __init__(self, criterion: Criterion = "plain", columns: Columns | None = None) -> None:
         self.criterion = criterion
-
-    @property
-    def cut_points_(self) -> dict[str, Array]:
-        pairs = zip(self._schema.names, self._bins.cuts, strict=True)
-        return {name: cuts for name, cuts in pairs if cuts is not None}
+        self.columns = columns
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Find the cut points."""
         table, target = self._training_data(X, y, sample_weight)
-        self._bins = mdl_bins(table, target, self.criterion)
+        self._bins = Bins.of(
+            table, lambda values: mdl_cuts(values, target, self.criterion), self._chosen(table)
+        )
         self._remember(table.schema, X)
         return self
 
-    def _transform(self, table: Table) -> Table:
-        return self._bins.apply(table)
-
     def _check_options(self) -> None:
         check_choice("criterion", self.criterion, get_args(Criterion))
-
-    def _is_consistent(self) -> bool:
-        return self._bins.fits(self._schema)

@@ -19,10 +19,7 @@ _NOISE = 1e-12
 
 def mdl_bins(table: Table, target: Target, criterion: Criterion) -> Bins:
     """Cut points for each number or date column of `table`."""
-    ordered = [j for j, column in enumerate(table.schema.columns) if column.kind != "nominal"]
-    found = thread_map(lambda j: mdl_cuts(table.values[j], target, criterion), ordered)
-    cuts = dict(zip(ordered, found, strict=True))
-    return Bins(tuple(cuts.get(j) for j in range(len(table.values))))
+    return Bins.of(table, lambda values: mdl_cuts(values, target, criterion))
 
 
 def mdl_cuts(values: Array, target: Target, criterion: Criterion) -> Array:

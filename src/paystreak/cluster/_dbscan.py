@@ -1,0 +1,66 @@
+"""DBSCAN (Ester, Kriegel, Sander and Xu 1996)."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from paystreak.cluster import _boxes
+from paystreak.cluster._clusterer import Clusterer
+from paystreak.cluster._space import caps
+from paystreak.core._errors import check_number
+from paystreak.core._schema import Array, Schema
+from paystreak.core._threads import thread_map
+
+#: Keeps rounding from bringing a row that is exactly at the radius inside it.
+_JUST_UNDER = 1 - 1e-12
+_N_TASKS = 16
+
+
+class DBSCAN(Clusterer):
+    """Clusters as regions where rows lie densely. Rows outside them all are noise.
+
+    Numbers are scaled from 0 to 1 and a nominal mismatch counts 1. Gaps are filled with the mean or
+    mode. Clusters are numbered by their first core row, and a border row joins the first it can.
+
+    Parameters
+    ----------
+    radius : float
+        Rows nearer than this, in scaled units, are neighbours. Weka calls it epsilon.
+    min_points : float
+        The weight of neighbours, its own included, that makes a row a core.
+    n_jobs : int or None
+        Threads to use. None is every core.
+
+    Attributes
+    ----------
+    labels_ : ndarray
+        Each training row's cluster, from 0; -1 for noise and for a row of no weight.
+    cluster_centers_ : DataFrame
+    cluster_sizes_ : ndarray
+    """
+
+    def __init__(self, radius: float = 0.9, min_points: float = 6, n_jobs: int | None = None) -> None:
+        self.radius = radius
+        self.min_points = min_points
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Find the clusters."""
+        return self._fit(X, sample_weight)
+
+    def _check_options(self) -> None:
+        check_number("radius", self.radius, 1e-100, 1e100)
+        check_number("min_points", self.min_points, 0, strict=True)
+
+    def _cluster(self, points: Array, schema: Schema, weights: Array) -> Array:
+        limits, reach = caps(schema), self.radius**2 * _JUST_UNDER
+        tree, order = _boxes.build(points, limits)
+        edges, is_core = tree[1], np.empty(len(order), bool)
+        search = (tree, limits, weights[order], reach, self.min_points * _JUST_UNDER)
+        thread_map(
+            lambda leaves: _boxes.mark_cores(*search, leaves, is_core),
+            np.array_split(np.arange(len(edges) - 1), min(_N_TASKS, len(edges) - 1)),
+        )
+        places = np.argsort(order)
+        free = _boxes.by_node(np.ones(len(order), np.int64), edges, np.add)
+        return _boxes.spread(tree, limits, reach, is_core, places[is_core[places]], free)[places]

@@ -1,0 +1,37 @@
+"""Choosing columns by name or by place, as in ``age,income``, ``2-3`` or ``first-last``."""
+
+import re
+from collections.abc import Sequence
+
+from paystreak.core._errors import PaystreakError, counted, suggestion
+from paystreak.core._frames import optional_column
+
+Columns = str | Sequence[str]
+
+_RANGE = re.compile(r"(first|last|\d+)(?:\s*-\s*(first|last|\d+))?", re.IGNORECASE)
+
+
+def positions_of(columns: Columns, names: Sequence[str], option: str) -> list[int]:
+    """The rising positions meant by `columns`. Places count from 1, and a name beats a place."""
+    parts = [columns] if isinstance(columns, str | int) else columns
+    return sorted({j for part in parts for j in _positions(str(part), list(names), option)})
+
+
+def _positions(text: str, names: list[str], option: str) -> list[int]:
+    name = optional_column(text, names)
+    if name is not None:
+        return [names.index(name)]
+    if "," in text:
+        parts = filter(str.strip, text.split(","))
+        return [j for part in parts for j in _positions(part, names, option)]
+    found = _RANGE.fullmatch(text.strip())
+    if found is None:
+        raise PaystreakError(f"{option}: there is no column {text!r}. {suggestion(text, names)}")
+    words = {"first": 1, "last": len(names)}
+    low, high = (int(words.get(end.lower(), end)) for end in (found[1], found[2] or found[1]))
+    if not 1 <= low <= high <= len(names):
+        raise PaystreakError(
+            f"{option}: {text!r} is not a rising range within the {counted(len(names), 'column')}, "
+            "which are counted from 1."
+        )
+    return list(range(low - 1, high))

@@ -1,0 +1,93 @@
+"""An estimator's options as a face sees them: described, and set from text.
+
+An option's type and default come from the constructor, and its help from the docstring.
+"""
+
+import ast
+import inspect
+import re
+import types
+import typing
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from paystreak.core._catalogue import ESTIMATORS, Role, estimator_class, find_name
+from paystreak.core._errors import PaystreakError, suggestion
+
+_WORDS = {"none": None, "true": True, "false": False}
+_SECTION = re.compile(r"^Parameters\n-+\n(.*?)(?:\n\n\w+\n-+\n|\Z)", re.DOTALL | re.MULTILINE)
+_ENTRY = re.compile(r"^(\w[\w, ]*?)(?: : (.*))?$((?:\n    .*)*)", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Option:
+    """One constructor argument. `takes` says in words what it may be."""
+
+    name: str
+    default: Any
+    takes: str
+    help: str
+
+
+@dataclass(frozen=True)
+class Leaflet:
+    """What there is to say of a catalogued estimator before it is used."""
+
+    name: str
+    role: Role
+    weka_names: tuple[str, ...]
+    summary: str
+    options: list[Option]
+
+
+def leaflet(name: str) -> Leaflet:
+    cls, entry = estimator_class(name), ESTIMATORS[name]
+    text = inspect.getdoc(cls) or ""
+    described = {
+        option: (takes, " ".join(words.split()).replace("``", "").replace("`", ""))
+        for names, takes, words in _ENTRY.findall("".join(_SECTION.findall(text)))
+        for option in names.split(", ")
+    }
+    options = [
+        Option(option, parameter.default, *described[option])
+        for option, parameter in inspect.signature(cls).parameters.items()
+    ]
+    return Leaflet(name, entry.role, entry.weka_names, text.partition("\n")[0], options)
+
+
+def configured(typed_name: str, settings: Iterable[str], role: Role | None = None) -> Any:
+    """A new, checked estimator, with each ``option=value`` of `settings` applied."""
+    estimator = estimator_class(find_name(typed_name, role))()
+    for setting in settings:
+        option, sign, text = setting.partition("=")
+        if not sign:
+            raise PaystreakError(f"--set takes option=value, and {setting!r} has no '='.")
+        _apply(estimator, option.strip().replace("-", "_"), text.strip())
+    estimator._check_options()
+    return estimator
+
+
+def _apply(estimator: Any, option: str, text: str) -> None:
+    name, known = type(estimator).__name__, estimator.get_params(deep=False)
+    if option not in known:
+        raise PaystreakError(
+            f"{name} has no option {option!r}. "
+            + (suggestion(option, known) if known else "It has none to set.")
+        )
+    hint = typing.get_type_hints(type(estimator).__init__)[option]
+    estimator.set_params(**{option: _value(text, hint)})
+
+
+def _value(text: str, hint: Any) -> Any:
+    """A number, a truth value, None or a list, where `text` spells one and `hint` is not text."""
+    is_union = typing.get_origin(hint) in (typing.Union, types.UnionType)
+    kinds = typing.get_args(hint) if is_union else (hint,)
+    if text.lower() == "none" and type(None) in kinds:
+        return None
+    if any(kind is str or typing.get_origin(kind) is typing.Literal for kind in kinds):
+        return text
+    try:
+        return _WORDS[text.lower()] if text.lower() in _WORDS else ast.literal_eval(text)
+    except (ValueError, SyntaxError):
+        return text

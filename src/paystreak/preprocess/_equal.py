@@ -1,0 +1,35 @@
+"""Cut points for bins of equal width and of equal frequency, where Weka puts them."""
+
+import numpy as np
+
+from paystreak.core._schema import Array
+from paystreak.preprocess._axis import Spread
+from paystreak.preprocess._mdl import midpoints
+
+
+def equal_width_cuts(spread: Spread, n_bins: int) -> Array:
+    if len(spread.values) < 2:
+        return np.empty(0)
+    low, high = spread.values[[0, -1]]
+    cuts = low + np.arange(1, n_bins) * ((high - low) / n_bins)
+    return np.unique(cuts[cuts < high])
+
+
+def equal_frequency_cuts(spread: Spread, n_bins: int) -> Array:
+    """Close each bin nearest to an equal share of what is left. Equal values stay together."""
+    running, last_gap = np.cumsum(spread.weights), len(spread.values) - 2
+    gaps: list[int] = []  # gap i lies after value i
+    binned, reached = 0.0, -1
+    while len(gaps) < n_bins - 1 and reached < last_gap:
+        goal = binned + (running[-1] - binned) / (n_bins - len(gaps))
+        reached = max(int(np.searchsorted(running, goal)), reached + 1)
+        if reached > last_gap:
+            break
+        may_step_back = reached - 1 > (gaps[-1] if gaps else -1)
+        is_back_nearer = may_step_back and goal - running[reached - 1] < running[reached] - goal
+        gaps.append(reached - int(is_back_nearer))
+        binned = running[gaps[-1]]
+    if len(gaps) < n_bins - 1 and last_gap > (gaps[-1] if gaps else -1):
+        gaps.append(last_gap)
+    below = np.array(gaps, dtype=np.intp)
+    return midpoints(spread.values[below], spread.values[below + 1])

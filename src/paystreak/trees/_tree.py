@@ -1,0 +1,123 @@
+"""A multiway tree as flat arrays, down which a row with a gap goes every way at once."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+
+from paystreak.core._schema import Array, Schema, Table
+from paystreak.core._threads import chunks, thread_map
+
+LEAF = -1
+#: Weights, and gains in bits, that differ by less than this are taken to be equal, as in Weka.
+SLACK = 1e-6
+_ROWS_PER_CHUNK = 16_384
+
+
+@dataclass(frozen=True)
+class Tree:
+    """Node i tests `columns[i]`, unless that is `LEAF`, and its children follow from `firsts[i]`.
+
+    A number has two children, the first for values up to `thresholds[i]`. A nominal column has one
+    for each level, and a threshold of NaN. `counts` (nodes, classes) is the training weight.
+    """
+
+    columns: Array
+    thresholds: Array
+    firsts: Array
+    counts: Array
+
+    def children(self, node: int, schema: Schema) -> range:
+        column = self.columns[node]
+        size = 0 if column == LEAF else len(schema.columns[column].levels) or 2
+        return range(self.firsts[node], self.firsts[node] + size)
+
+    def tested_columns(self) -> Array:
+        return np.unique(self.columns[self.columns != LEAF])
+
+    def probabilities(self, table: Table) -> Array:
+        """Class frequencies (rows, classes) at the leaves that each row reaches."""
+        out, fans = np.zeros((table.n_rows, self.counts.shape[1])), fan_outs(table.schema)
+        totals = self.counts.sum(axis=1)
+
+        def work(rows: slice) -> None:
+            nodes = (self.columns, self.thresholds, self.firsts, self.counts)
+            _add_leaves(table.take(rows).numbers(), fans, nodes, totals, out[rows])
+
+        thread_map(work, chunks(table.n_rows, _ROWS_PER_CHUNK))
+        return out
+
+    def fits(self, schema: Schema, n_classes: int) -> bool:
+        """Whether these arrays are one tree, laid out level by level, over `schema`."""
+        n_nodes = len(self.columns)
+        typed = (
+            self.columns.dtype == self.firsts.dtype == np.int64
+            and self.thresholds.dtype == self.counts.dtype == np.float64
+            and self.columns.shape == self.thresholds.shape == self.firsts.shape == (n_nodes,)
+            and self.counts.shape == (n_nodes, n_classes)
+        )
+        if not (typed and self.columns.min() >= LEAF and self.columns.max() < len(schema.columns)):
+            return False
+        inner = np.flatnonzero(self.columns != LEAF)
+        tested = self.columns[inner]
+        edges = np.cumsum(np.append(1, fan_outs(schema)[tested]))
+        return bool(
+            np.array_equal(edges, np.append(self.firsts[inner], n_nodes))
+            and (self.firsts[inner] > inner).all()
+            and np.array_equal(np.isnan(self.thresholds[inner]), schema.is_nominal[tested])
+            and (self.counts >= 0).all()
+            and self.counts[0].any()
+        )
+
+
+def fan_outs(schema: Schema) -> Array:
+    """How many children a test of each column has."""
+    return np.where(schema.is_nominal, schema.arities, 2)
+
+
+def levelled(nodes: tuple[Array, Array, Array, Array], schema: Schema) -> Tree:
+    """The nodes that can be reached from the first, numbered level by level."""
+    columns, thresholds, firsts, counts = nodes
+    sizes = np.append(fan_outs(schema), 0)[columns]
+    levels = [np.zeros(1, np.int64)]
+    while (n := sizes[levels[-1]]).any():
+        levels.append(np.repeat(firsts[levels[-1]] - (np.cumsum(n) - n), n) + np.arange(n.sum()))
+    order = np.concatenate(levels)
+    new_firsts = 1 + np.cumsum(sizes[order]) - sizes[order]
+    return Tree(columns[order], thresholds[order], new_firsts, counts[order])
+
+
+@njit(nogil=True, cache=True, inline="always")
+def branch_of(value: float, threshold: float) -> int:
+    """The child that a known value goes to."""
+    return int(value) if math.isnan(threshold) else int(value > threshold)
+
+
+@njit(nogil=True, cache=True)
+def _add_leaves(
+    values: Array, fans: Array, nodes: tuple[Array, ...], totals: Array, out: Array
+) -> None:
+    columns, thresholds, firsts, counts = nodes
+    waiting, shares = np.empty(len(columns), np.int64), np.empty(len(columns))
+    for row in range(len(out)):
+        waiting[0], shares[0], n_waiting = 0, 1.0, 1
+        while n_waiting:
+            n_waiting -= 1
+            node, share = waiting[n_waiting], shares[n_waiting]
+            while columns[node] != LEAF and not math.isnan(values[columns[node], row]):
+                child = firsts[node] + branch_of(values[columns[node], row], thresholds[node])
+                if totals[child] == 0:  # an empty leaf answers as its parent would
+                    break
+                node = child
+            if columns[node] != LEAF and math.isnan(values[columns[node], row]):
+                for child in range(firsts[node], firsts[node] + fans[columns[node]]):
+                    if totals[child] > 0:
+                        waiting[n_waiting] = child
+                        shares[n_waiting] = share * totals[child] / totals[node]
+                        n_waiting += 1
+            else:
+                for y in range(counts.shape[1]):
+                    out[row, y] += share * counts[node, y] / totals[node]
