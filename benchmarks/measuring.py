@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -48,3 +49,32 @@ def public_splits(quarters):
 
     for entry in json.loads((tables.DATA / "manifest.json").read_text()):
         yield from tables.splits(entry, pd.read_parquet(tables.DATA / entry["file"]), quarters)
+
+
+def weka_fit(learner, train, test=None):
+    """The seconds that Weka takes to fit, and WekaTimer's figure to check the result by."""
+    import paystreak
+
+    with tempfile.TemporaryDirectory() as folder:
+        files = [str(Path(folder, name)) for name in ("train.arff", "test.arff")]
+        for frame, file in zip((train, train[:1] if test is None else test), files, strict=True):
+            paystreak.write(frame, file)
+        timer = str(Path(__file__).with_name("WekaTimer.java"))
+        output = process([*JAVA, timer, *files, *f"weka.{learner}".split()])[2]
+    return tuple(map(float, output.split()[-2:]))
+
+
+def mixed_rows(n_rows, n_numbers, n_nominal, gaps=0.05, seed=0):
+    """A made-up table whose last column, the class, rests on sums and products of the others."""
+    import numpy as np
+    import pandas as pd
+
+    rng = np.random.default_rng(seed)
+    numbers, codes = rng.normal(size=(n_numbers, n_rows)), rng.integers(4, size=(n_nominal, n_rows))
+    signal = numbers[0] + numbers[1] * numbers[2] + np.sin(2 * numbers[3]) + numbers[4:8].sum(0) / 2
+    signal += sum((column == 0) - 0.25 for column in codes[:3])
+    columns = {f"x{j}": column.round(3) for j, column in enumerate(numbers)}
+    columns |= {f"n{j}": pd.Categorical.from_codes(c, [*"abcd"]) for j, c in enumerate(codes)}
+    frame = pd.DataFrame(columns).mask(rng.random((n_rows, len(columns))) < gaps)
+    hits = signal + rng.logistic(size=n_rows) / 2 > 0.5
+    return frame.assign(outcome=pd.Categorical.from_codes(hits.astype(int), ["no", "yes"]))

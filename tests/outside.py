@@ -15,6 +15,7 @@ import numpy as np
 import pytest
 
 import paystreak
+from paystreak.evaluate import CrossValidation, assess
 from paystreak.preprocess import ColumnSelector, Discretizer, MDLDiscretizer, Normalizer
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
@@ -102,3 +103,10 @@ def assert_classifies_like_weka(model, case):
     expected /= expected.sum(axis=1, keepdims=True)
     np.testing.assert_allclose(model.predict_proba(X)[: len(expected)], expected, atol=1e-9)
     assert (model.predict(X) == y).sum() == case["outputs"]["correct"]
+
+
+def assert_as_accurate_as_weka(model, case):
+    """No more than 0.02 below its mean accuracy, on the same three times ten folds."""
+    found = assess(model, *case_data(case), CrossValidation(10, 3, weka=True))
+    print(f"{case['id']}: {found.accuracy:.3f}, Weka {case['outputs']['mean_accuracy']:.3f}")
+    assert found.accuracy >= case["outputs"]["mean_accuracy"] - 0.02

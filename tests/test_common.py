@@ -6,11 +6,13 @@ import polars as pl
 import pytest
 from made_up import customers
 from sklearn.base import clone, is_classifier
+from sklearn.utils import get_tags
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from sklearn.utils.validation import has_fit_parameter
 
 import paystreak
 from paystreak.core._catalogue import ESTIMATORS, estimator_class
+from paystreak.report import model_text
 
 pytestmark = pytest.mark.filterwarnings("ignore::paystreak.PaystreakWarning")
 
@@ -46,9 +48,29 @@ def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
 
-@pytest.fixture(scope="module", params=list(instances()), ids=repr)
+def role(estimator):
+    return ESTIMATORS[type(estimator).__name__].role
+
+
+def every(keep):
+    return pytest.fixture(scope="module", params=list(filter(keep, instances())), ids=repr)
+
+
+@every(lambda estimator: role(estimator) in ("classifier", "filter"))
 def fitted(request):
     return clone(request.param).fit(*customers())
+
+
+@every(lambda estimator: role(estimator) in ("clusterer", "associator"))
+def miner(request):
+    return request.param
+
+
+def test_what_is_mined_survives_a_model_file(miner, tmp_path):
+    X = customers()[0][["plan", "region"]].assign(again=lambda frame: frame["plan"])
+    paystreak.save(model := clone(miner).fit(X), tmp_path / "model")
+    assert model_text(paystreak.load(tmp_path / "model")) == model_text(model)
+    assert "plan" in model_text(model)
 
 
 def output(estimator, X):
@@ -68,6 +90,7 @@ def test_save_and_load(fitted, tmp_path):
     paystreak.save(fitted, tmp_path / "first")
     loaded = paystreak.load(tmp_path / "first")
     assert loaded.get_params() == fitted.get_params()
+    assert model_text(loaded) == model_text(fitted)
     assert vars(loaded).keys() == vars(fitted).keys()
     pd.testing.assert_frame_equal(output(loaded, NEW), output(fitted, NEW), check_exact=True)
     paystreak.save(loaded, tmp_path / "second")
@@ -114,7 +137,9 @@ def test_polars_gives_the_same(fitted):
 def test_rows_without_a_class_or_a_weight_are_left_out(fitted):
     (X, y), extra = customers(), NEW.assign(plan="new")
     labels = [*y, *[None] * 20, *["yes"] * 20]
-    weights = np.repeat([1, np.nan, 0], [len(X), 20, 20])
+    weights = np.repeat(
+        [1, np.nan if get_tags(fitted).target_tags.required else 0, 0], [len(X), 20, 20]
+    )
     padded = clone(fitted).fit(pd.concat([X, extra]), labels, sample_weight=weights)
     assert_same(output(padded, NEW), output(fitted, NEW))
 

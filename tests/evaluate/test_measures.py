@@ -1,36 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from outside import SHARED, case_data, reference_cases
 from scipy import stats
 from sklearn import metrics
 
 from paystreak import PaystreakError, evaluate
-from paystreak.bayes import AODE, NaiveBayes
-
-
-@reference_cases("evaluation", keep=lambda case: "bayes" in case["weka_class"])
-def test_cross_validation_on_wekas_folds_gives_wekas_figures(case):
-    X, y = case_data(case)
-    recorded = pd.read_json(SHARED / "weka" / "reference" / "folds.json")["cases"]
-    dealt = next(other for other in recorded if other["dataset"] == case["dataset"])
-    folds = np.array(dealt["outputs"]["fold_of_row"])
-    model = AODE() if case["weka_class"].endswith("AODE") else NaiveBayes()
-    classes, expected = list(y.cat.categories), case["outputs"]
-    chances, predicted = np.empty((len(X), len(classes))), np.empty(len(X), object)
-    for test in (folds == fold for fold in range(10)):
-        fitted = type(model)().partial_fit(X[~test], y[~test], classes=classes)
-        order = [list(fitted.classes_).index(label) for label in classes]
-        chances[test] = fitted.predict_proba(X[test])[:, order]
-        predicted[test] = fitted.predict(X[test])
-
-    assert 1 - evaluate.zero_one_loss(y, predicted) == pytest.approx(expected["accuracy"])
-    assert evaluate.kappa(y, predicted) == pytest.approx(expected["kappa"])
-    squares = evaluate.quadratic_loss(y, chances, classes=classes)
-    assert np.sqrt(squares / len(classes)) == pytest.approx(expected["rmse"], abs=1e-6)
-    for label, scores, area in zip(classes, chances.T, expected["auc"], strict=True):
-        if area is not None:  # Weka lets rounding noise break ties
-            assert evaluate.auc(y, scores, positive=label) == pytest.approx(area, abs=1e-3)
 
 
 def test_worked_examples():

@@ -14,7 +14,13 @@ from paystreak.associate._baskets import Baskets
 from paystreak.associate._item_sets import ItemSets, frequent_sets
 from paystreak.associate._rules import METRICS, Demand, Metric, best_rules, merits
 from paystreak.core._base import Estimator
-from paystreak.core._errors import PaystreakError, PaystreakWarning, check_choice, check_number, listing
+from paystreak.core._errors import (
+    PaystreakError,
+    PaystreakWarning,
+    check_choice,
+    check_number,
+    listing,
+)
 from paystreak.core._frames import has_names
 from paystreak.core._labels import label_text
 from paystreak.core._schema import Array, Column, Schema, Table
@@ -175,7 +181,9 @@ class Apriori(Estimator):
 
     def _mine(self, baskets: Baskets, first_class: int | None) -> None:
         most = math.floor(_exact(self.max_support) * len(baskets))
-        demand = Demand(self.metric, self.min_metric_, most, self.n_rules or MAX_RULES + 1, first_class)
+        demand = Demand(
+            self.metric, self.min_metric_, most, self.n_rules or MAX_RULES + 1, first_class
+        )
         self._items, self._first_class = baskets.names, first_class
         least = -1
         for cycle, support in enumerate(self._supports(len(baskets)), start=1):
@@ -216,8 +224,12 @@ class Apriori(Estimator):
     def _check_options(self) -> None:
         check_choice("metric", self.metric, list(METRICS))
         check_number("min_support", self.min_support, 0, strict=True)
-        check_number("max_support", self.max_support, 0 if self.min_support > 1 else self.min_support, 1)
-        check_number("min_metric", self.min_metric_, most=1 if self.metric == "confidence" else math.inf)
+        check_number(
+            "max_support", self.max_support, 0 if self.min_support > 1 else self.min_support, 1
+        )
+        check_number(
+            "min_metric", self.min_metric_, most=1 if self.metric == "confidence" else math.inf
+        )
         if self.support_step is not None:
             check_number("support_step", self.support_step, 0.0001, 1)
         for option in ("n_rules", "max_size"):
@@ -247,6 +259,6 @@ def _check_countable(schema: Schema, weights: Array) -> None:
         )
     if (weights % 1).any() or weights.sum() > max(_MAX_WEIGHT, len(weights)):
         raise PaystreakError(
-            f"Association rules count rows, so weights must be whole numbers that add up to at most "
-            f"{_MAX_WEIGHT:,}. Round them, or leave them out."
+            "Association rules count rows, so weights must be whole numbers that add up to at "
+            f"most {_MAX_WEIGHT:,}. Round them, or leave them out."
         )

@@ -28,7 +28,8 @@ class Baskets:
     def of_table(cls, table: Table, absent: Collection[str], has_class: bool) -> Baskets:
         """An item for each level but the `absent` ones, which are kept in a class that is last."""
         barred = {label_key(label_text(level)) for level in absent}
-        codes, names = table.codes(), []
+        codes = table.codes()
+        names: list[str] = []
         for j, column in enumerate(table.schema.columns):
             is_class = has_class and j == len(table.values) - 1
             is_item = [is_class or label_key(level) not in barred for level in column.levels]
@@ -40,9 +41,11 @@ class Baskets:
 
     @classmethod
     def of_lists(cls, baskets: Iterable[Iterable[Any]]) -> Baskets:
-        lists = list(baskets)
+        lists: list[Any] = list(baskets)
         if texts := [basket for basket in lists if isinstance(basket, str)]:
-            raise PaystreakError(f"Each basket must be a list of items, unlike {listing(texts, 1)}.")
+            raise PaystreakError(
+                f"Each basket must be a list of items, unlike {listing(texts, 1)}."
+            )
         lists = [basket if isinstance(basket, list) else list(basket) for basket in lists]
         owners = np.repeat(np.arange(len(lists)), list(map(len, lists)))
         flat = np.fromiter(itertools.chain.from_iterable(lists), object, len(owners))

@@ -86,7 +86,8 @@ def best_rules(sets: ItemSets, demand: Demand) -> tuple[Array, int]:
 
 def _promising(sets: ItemSets, without: Array, demand: Demand) -> tuple[dict[int, Array], int]:
     """The sets of each size that may give a rule, and the largest size that can be afforded."""
-    found, n_candidates = {}, 0
+    found: dict[int, Array] = {}
+    n_candidates = 0
     for size in range(2, sets.sizes[-1] + 1):
         level = sets.of_size(size)
         if demand.metric == "confidence":  # it can only fall as the consequence grows

@@ -46,6 +46,11 @@ class Normals:
     means: Array
     squares: Array
 
+    @property
+    def deviations(self) -> Array:
+        variances = self.squares / np.where(self.weights > 0, self.weights, 1)
+        return np.maximum(np.sqrt(variances), self.precision / 6)
+
     def added(self, column: Column, values: Array, target: Target) -> Normals:
         known = np.flatnonzero(~np.isnan(values))
         batch, rounded = target.take(known), self._rounded(values[known])
@@ -60,8 +65,7 @@ class Normals:
 
     def log_likelihood(self, values: Array) -> Array:
         """The log of the normal mass within half a precision of each value; 0 where missing."""
-        variances = self.squares / np.where(self.weights > 0, self.weights, 1)
-        deviations = np.maximum(np.sqrt(variances), self.precision / 6)
+        deviations = self.deviations
         # Always the lower tail: in the upper one the two terms round to 1 and cancel.
         offsets = -np.abs(self._rounded(values)[:, None] - self.means)
         half = self.precision / 2

@@ -5,12 +5,24 @@ from typing import Annotated
 
 import typer
 
-from paystreak.cli import _ranking, _tables
+from paystreak.cli import _filtering, _learning, _mining, _ranking, _tables
 from paystreak.cli._terminal import friendly
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
-for command in (_ranking.demo, _ranking.rank, _ranking.score, _tables.describe, _tables.convert):
+for command in (
+    _ranking.demo,
+    _ranking.rank,
+    _ranking.score,
+    _tables.describe,
+    _tables.convert,
+    _filtering.filter,
+    _filtering.select,
+    _learning.classify,
+    _mining.cluster,
+    _mining.associate,
+    _learning.learners,
+):
     app.command()(friendly(command))
 
 

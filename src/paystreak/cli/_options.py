@@ -6,11 +6,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 if TYPE_CHECKING:
     from paystreak.io._options import ReadOptions
     from paystreak.ranking import Campaign
+    from paystreak.workbench._dataset import Roles
 
 Command = Callable[..., None]
 
@@ -21,6 +22,20 @@ BaseRate = Annotated[
     Option(metavar="SHARE", help="The true share of positives, if the training rows were sampled."),
 ]
 Exclude = Annotated[Path | None, Option(metavar="FILE", help="IDs to leave off the list.")]
+Data = Annotated[Path, Argument(metavar="DATA", help="The table.")]
+Seed = Annotated[int, Option(metavar="N", min=0, max=2**32 - 1, help="The random seed.")]
+Settings = Annotated[
+    list[str] | None,
+    Option("--set", metavar="OPTION=VALUE", help="See `paystreak learners NAME`. Repeatable."),
+]
+
+
+def columns(text: str, *names: str) -> Any:
+    return Option(*names, metavar="COLS", help=f"{text}: names, or places such as 2-3,last.")
+
+
+def file(text: str, *names: str) -> Any:
+    return Option(*names, metavar="FILE", help=text)
 
 
 def column(text: str, *names: str) -> Any:
@@ -51,6 +66,17 @@ def reading(
 
     words = (tuple(given or ()) for given in (missing, nominal, number, date))
     return ReadOptions(encoding, separator, decimal, header_row, sheet, day_first, *words)
+
+
+def roles(
+    target: Annotated[str | None, column("The class.")] = None,
+    weight: Annotated[str | None, column("Each row's weight.")] = None,
+    id: Annotated[str | None, column("Names the rows, and is not learnt from.")] = None,
+    ignore: Annotated[list[str] | None, columns("Leave alone")] = None,
+) -> "Roles":
+    from paystreak.workbench._dataset import Roles
+
+    return Roles(target, weight, id, tuple(ignore or ()))
 
 
 def campaign(

@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from paystreak.cli import _options as options
 from paystreak.cli._options import column
+from paystreak.cli._run import Run, running
 from paystreak.cli._terminal import remark, say
 from paystreak.core._errors import PaystreakError, counted
 from paystreak.core._files import check_not_inputs, replacing
@@ -51,7 +52,7 @@ def rank(
     segment: Annotated[str | None, column("Also show quality for each of its values.")] = None,
     base_rate: options.BaseRate = None,
     exclude: options.Exclude = None,
-    seed: Annotated[int, Option(metavar="N", min=0, max=2**32 - 1, help="The random seed.")] = 0,
+    seed: options.Seed = 0,
     jobs: options.Jobs = None,
     out: Folder = Path("paystreak-out"),
     format: Annotated[
@@ -96,7 +97,7 @@ def rank(
 @options.with_options(options.campaign, options.reading)
 def score(
     *,
-    model: Annotated[Path, Argument(metavar="MODEL", help="A model.paystreak from rank.")],
+    model: Annotated[Path, Argument(metavar="MODEL", help="A model from rank or classify.")],
     data: Annotated[Path, Argument(metavar="DATA", help="The rows to rank.")],
     out: Annotated[Path, Option(metavar="FILE", help="The list: .csv, .xlsx, .parquet, ...")],
     id: Annotated[str | None, column("Names the rows. Default: as in training.")] = None,
@@ -107,7 +108,7 @@ def score(
     campaign: "Campaign",
     reading: "ReadOptions",
 ) -> None:
-    """Rank new rows with a saved model."""
+    """Rank new rows with a saved model or, with one from classify, predict their classes."""
     from paystreak.core._model_file import load
     from paystreak.io._write import check_writable
     from paystreak.ranking import Ranker
@@ -122,9 +123,13 @@ def score(
     check_not_inputs([out], [model, data, exclude])
     ranker = load(model)
     if not isinstance(ranker, Ranker):
-        raise PaystreakError(
-            f"{model} holds a {type(ranker).__name__}; score needs a model from rank."
-        )
+        if base_rate is not None or exclude or campaign != type(campaign)(keep=campaign.keep):
+            raise PaystreakError(
+                f"{model} is not from rank, so of the list's options only --id and --keep apply."
+            )
+        with running([], None, jobs=jobs) as run:
+            _predict(run, ranker, data, out, reading, id, tuple(campaign.keep), json)
+        return
     if base_rate is not None:
         ranker.set_params(base_rate=base_rate)
     with using_threads(jobs):
@@ -136,6 +141,25 @@ def score(
     if listing.cut_off is not None:
         lines += [cut_off_sentence(listing.cut_off), CAVEAT]
     say(as_json(listing_summary(listing)) if json else "\n".join(lines))
+
+
+def _predict(
+    run: Run,
+    model: Any,
+    data: Path,
+    out: Path,
+    reading: "ReadOptions",
+    id_column: str | None,
+    keep: tuple[str, ...],
+    json: bool,
+) -> None:
+    from paystreak.report._outputs import write_list
+    from paystreak.report._workbench import prediction_view
+    from paystreak.workbench._classifying import predict_file
+
+    table, remarks = predict_file(model, data, reading, id_column, keep)
+    run.write(out, lambda draft: write_list(table, draft))
+    run.finish(prediction_view(table), remarks, json)
 
 
 def demo(

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 @options.with_options(options.reading)
 def describe(
-    data: Annotated[Path, Argument(metavar="DATA", help="The table.")],
+    data: options.Data,
     reading: "ReadOptions",
     target: Annotated[str | None, options.column("Add class balance and information gain.")] = None,
     json: options.Json = False,

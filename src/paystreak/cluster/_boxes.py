@@ -2,7 +2,7 @@
 
 The tree is complete, so node i has the children 2i + 1 and 2i + 2. In the kernels `tree` is its
 points (columns, rows) in leaf order, the first point of each leaf, and each node's bounding box as
-lows and highs (nodes, columns). No list of neighbours is ever kept, so memory is linear in the rows.
+lows and highs (nodes, columns). No list of neighbours is kept, so memory is linear in the rows.
 """
 
 from itertools import pairwise

@@ -39,7 +39,9 @@ class DBSCAN(Clusterer):
     cluster_sizes_ : ndarray
     """
 
-    def __init__(self, radius: float = 0.9, min_points: float = 6, n_jobs: int | None = None) -> None:
+    def __init__(
+        self, radius: float = 0.9, min_points: float = 6, n_jobs: int | None = None
+    ) -> None:
         self.radius = radius
         self.min_points = min_points
         self.n_jobs = n_jobs

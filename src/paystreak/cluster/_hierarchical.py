@@ -62,7 +62,7 @@ class Hierarchical(Clusterer):
         n_rows = len(weights)
         if n_rows > MAX_ROWS:
             raise PaystreakError(
-                f"Hierarchical clustering holds the distance of every pair of rows, so its limit is "
+                "Hierarchical clustering holds the distance of each pair of rows, so its limit is "
                 f"{MAX_ROWS:,} rows, and here are {n_rows:,}. Cluster a sample, or use KMeans."
             )
         check_enough_rows(n_rows, self.n_clusters)

@@ -87,7 +87,7 @@ class KMeans(Clusterer):
         check_enough_rows(len(weights), self.n_clusters)
         seed = self.random_state
         seed = seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31)
-        start = _starting_rows(points, self.n_clusters, JavaRandom(seed))
+        start = starting_rows(points, self.n_clusters, JavaRandom(int(seed)))
         labels, self.inertia_, self.n_iter_ = lloyd(points, schema, weights, start, self.max_iter)
         if labels.max() + 1 < self.n_clusters:
             warnings.warn(
@@ -99,7 +99,7 @@ class KMeans(Clusterer):
         return labels
 
 
-def _starting_rows(points: Array, n_clusters: int, random: JavaRandom) -> Array:
+def starting_rows(points: Array, n_clusters: int, random: JavaRandom) -> Array:
     """Up to `n_clusters` different rows (clusters, columns), drawn without replacement."""
     moved: dict[int, int] = {}
     taken: dict[tuple[float, ...], None] = {}

@@ -53,7 +53,9 @@ def caps(schema: Schema) -> Array:
 
 
 @njit(nogil=True, cache=True)
-def squared_distances(points: Array, caps: Array, low: int, high: int, point: Array, out: Array) -> None:
+def squared_distances(
+    points: Array, caps: Array, low: int, high: int, point: Array, out: Array
+) -> None:
     """Write to `out` how far the rows from `low` to `high` are from `point`."""
     out[:] = 0.0
     for j in range(len(point)):

@@ -75,7 +75,9 @@ class Estimator(BaseEstimator, ABC):
         frame = self._training_frame(X)
         weights = as_weights(sample_weight, len(frame))
         if not weights.any():
-            raise PaystreakError("Nothing to learn from: found 0 sample(s) with a weight above zero.")
+            raise PaystreakError(
+                "Nothing to learn from: found 0 sample(s) with a weight above zero."
+            )
         rows = slice(None) if weights.all() else np.flatnonzero(weights)
         return Table.of(frame.iloc[rows]), weights[rows]
 
@@ -84,9 +86,9 @@ class Estimator(BaseEstimator, ABC):
         check_seed(getattr(self, "random_state", None))
         return training_frame(X)
 
-    def _remember(self, schema: Schema, X: Any) -> None:
+    def _remember(self, schema: Schema, X: Any, y: Any = None, weights: Any = None) -> None:
         """Record the schema, which marks the estimator as fitted."""
-        self._schema, self._named, self._habits = schema, has_names(X), Habits.of(X)
+        self._schema, self._named, self._habits = schema, has_names(X), Habits.of(X, y, weights)
 
     def _needed(self) -> Schema:
         """The columns that new data must have."""
@@ -118,6 +120,11 @@ def training_frame(X: Any) -> pd.DataFrame:
             "minimum of 1 is required."
         )
     return frame
+
+
+def settled(log_scores: Array) -> Array:
+    """Log scores (rows, classes) with the best of each row at 0, and with ties made exact."""
+    return np.rint((log_scores - log_scores.max(axis=1, keepdims=True)) / TIE) * TIE
 
 
 class Classifier(ClassifierMixin, Estimator):
@@ -157,12 +164,16 @@ class Classifier(ClassifierMixin, Estimator):
         return self._declared[self._answered][winners]
 
     def _start(self, X: Any, y: Any, sample_weight: Any, classes: Any) -> Self:
-        table, target = self._training_data(X, y, sample_weight, classes)
+        self._fit_coded(*self._training_data(X, y, sample_weight, classes))
+        self._answered |= classes is not None
+        self._remember(self._schema, X, y, sample_weight)
+        return self
+
+    def _fit_coded(self, table: Table, target: Target, **more: Any) -> Self:
         with using_threads(getattr(self, "n_jobs", None)):
-            self._fit(table, target)
-        self._declared = target.classes
-        self._answered = (target.totals() > 0) | (classes is not None)
-        self._remember(table.schema, X)
+            self._fit(table, target, **more)
+        self._declared, self._answered = target.classes, target.totals() > 0
+        self._schema, self._named, self._habits = table.schema, True, Habits()
         return self
 
     def _by_declared_class(self, X: Any) -> Array:
@@ -170,9 +181,7 @@ class Classifier(ClassifierMixin, Estimator):
         with using_threads(getattr(self, "n_jobs", None)):
             scores = self._log_scores(table)
         # Column order makes NumPy's reductions over a few classes several times faster.
-        scores = scores.T[self._answered].T
-        scores -= scores.max(axis=1, keepdims=True)
-        return np.rint(scores / TIE) * TIE
+        return settled(scores.T[self._answered].T)
 
     def _by_sorted_class(self, X: Any) -> Array:
         scores = self._by_declared_class(X)

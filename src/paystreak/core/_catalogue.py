@@ -23,6 +23,13 @@ class Entry:
 
 
 ESTIMATORS = {
+    "CoTraining": Entry("semisupervised", "classifier"),
+    "DecisionStump": Entry("trees", "classifier"),
+    "Logistic": Entry("functions", "classifier", ("LogisticRegression",)),
+    "LogitBoost": Entry("ensemble", "classifier"),
+    "MarginBoost": Entry("ensemble", "classifier"),
+    "NBTree": Entry("trees", "classifier"),
+    "RBFNetwork": Entry("functions", "classifier"),
     "AODE": Entry("bayes", "classifier"),
     "Apriori": Entry("associate", "associator"),
     "C45": Entry("trees", "classifier", ("J48",)),
@@ -50,7 +57,9 @@ def estimator_class(name: str) -> Any:
 def find_name(typed: str, role: Role | None = None) -> str:
     """The catalogue's name for what a user typed: ours or Weka's, in any case, or ``C4.5``."""
     spellings = {
-        spelling: name for name, entry in ESTIMATORS.items() for spelling in (name, *entry.weka_names)
+        spelling: name
+        for name, entry in ESTIMATORS.items()
+        for spelling in (name, *entry.weka_names)
     }
     short = typed.rpartition(".")[2] if typed.startswith("weka.") else typed
     key = "".join(filter(str.isalnum, short.lower()))

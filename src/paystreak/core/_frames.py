@@ -93,3 +93,20 @@ def find_column(name: str, columns: Collection[str], role: str, place: str = "th
     if found is None:
         raise PaystreakError(f"{role}: {place} has no column {name!r}. {suggestion(name, columns)}")
     return found
+
+
+def free_names(names: list[str], taken: Collection[str]) -> dict[str, str]:
+    """A name in an output for each of the user's columns: its own, unless that is one of ours."""
+    free: dict[str, str] = {}
+    for name in dict.fromkeys(names):
+        new = name
+        while new in taken or new in free.values() or (new != name and new in names):
+            new += "_input"
+        free[name] = new
+    return free
+
+
+def side_by_side(theirs: pd.DataFrame, ours: pd.DataFrame) -> pd.DataFrame:
+    """The user's columns and then ours, row by row, with no name twice."""
+    renamed = theirs.rename(columns=free_names(list(theirs.columns), ours.columns))
+    return pd.concat([part.reset_index(drop=True) for part in (renamed, ours)], axis="columns")

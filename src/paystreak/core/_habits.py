@@ -8,20 +8,26 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Habits:
-    """The settings of `paystreak.read` that a later file is likely to share."""
+    """What a later file is likely to share: settings of `paystreak.read`, and column names."""
 
     separator: str | None = None
     decimal: str | None = None
     day_first: bool | None = None
     missing: tuple[str, ...] = ()
+    target: str | None = None
+    weight: str | None = None
 
     @classmethod
-    def of(cls, X: Any) -> Habits:
+    def of(cls, X: Any, y: Any = None, weights: Any = None) -> Habits:
         """What `paystreak.read` recorded on a frame; nothing for a table from elsewhere."""
         settings = getattr(X, "attrs", {}).get("read_settings", {})
+        names = (getattr(series, "name", None) for series in (y, weights))
+        target, weight = (name if isinstance(name, str) else None for name in names)
         return cls(
             settings.get("separator"),
             settings.get("decimal"),
             settings.get("day_first"),
             tuple(settings.get("missing", ())),
+            target,
+            weight,
         )

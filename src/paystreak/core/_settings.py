@@ -15,6 +15,8 @@ from typing import Any
 from paystreak.core._catalogue import ESTIMATORS, Role, estimator_class, find_name
 from paystreak.core._errors import PaystreakError, suggestion
 
+#: The options that hold another estimator, and its role.
+_NESTED: dict[str, Role] = {"estimator": "classifier", "filter": "filter"}
 _WORDS = {"none": None, "true": True, "false": False}
 _SECTION = re.compile(r"^Parameters\n-+\n(.*?)(?:\n\n\w+\n-+\n|\Z)", re.DOTALL | re.MULTILINE)
 _ENTRY = re.compile(r"^(\w[\w, ]*?)(?: : (.*))?$((?:\n    .*)*)", re.MULTILINE)
@@ -56,27 +58,57 @@ def leaflet(name: str) -> Leaflet:
     return Leaflet(name, entry.role, entry.weka_names, text.partition("\n")[0], options)
 
 
-def configured(typed_name: str, settings: Iterable[str], role: Role | None = None) -> Any:
-    """A new, checked estimator, with each ``option=value`` of `settings` applied."""
+def configured(
+    typed_name: str, settings: Iterable[str], role: Role | None = None, seed: int | None = None
+) -> Any:
+    """A new, checked estimator, with each ``option=value`` of `settings` applied.
+
+    ``estimator=C45`` nests a learner, and ``estimator.min_leaf=5`` then sets an option of that.
+    `seed` fills each `random_state` that would be left to chance.
+    """
     estimator = estimator_class(find_name(typed_name, role))()
+    pairs = []
     for setting in settings:
         option, sign, text = setting.partition("=")
         if not sign:
             raise PaystreakError(f"--set takes option=value, and {setting!r} has no '='.")
-        _apply(estimator, option.strip().replace("-", "_"), text.strip())
-    estimator._check_options()
+        path = option.strip().replace("-", "_").replace("__", ".").split(".")
+        pairs.append((path, text.strip()))
+    for path, text in sorted(pairs, key=lambda pair: len(pair[0])):
+        _apply(estimator, path, text)
+    nested = [part for part in estimator.get_params().values() if hasattr(part, "get_params")]
+    for part in (estimator, *nested):
+        if getattr(part, "random_state", 0) is None:
+            part.set_params(random_state=seed)
+        part._check_options()
     return estimator
 
 
-def _apply(estimator: Any, option: str, text: str) -> None:
-    name, known = type(estimator).__name__, estimator.get_params(deep=False)
+def options_of(estimator: Any) -> dict[str, Any]:
+    """Every option under the name that ``--set`` knows it by, with learners as their names."""
+    return {
+        option.replace("__", "."): type(value).__name__ if hasattr(value, "get_params") else value
+        for option, value in estimator.get_params().items()
+    }
+
+
+def _apply(estimator: Any, path: list[str], text: str) -> None:
+    name, known, option = type(estimator).__name__, estimator.get_params(deep=False), path[0]
     if option not in known:
         raise PaystreakError(
             f"{name} has no option {option!r}. "
             + (suggestion(option, known) if known else "It has none to set.")
         )
-    hint = typing.get_type_hints(type(estimator).__init__)[option]
-    estimator.set_params(**{option: _value(text, hint)})
+    if len(path) == 1:
+        hint = typing.get_type_hints(type(estimator).__init__)[option]
+        role = _NESTED.get(option)
+        value = estimator_class(find_name(text, role))() if role else _value(text, hint)
+        estimator.set_params(**{option: value})
+    elif hasattr(known[option], "get_params"):
+        _apply(known[option], path[1:], text)
+    else:
+        remedy = f" Name one first, with --set {option}=NAME." * (option in _NESTED)
+        raise PaystreakError(f"The {option} of {name} is not a learner with options.{remedy}")
 
 
 def _value(text: str, hint: Any) -> Any:

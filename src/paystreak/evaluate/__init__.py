@@ -2,7 +2,6 @@
 
 from paystreak.evaluate._assess import assess
 from paystreak.evaluate._evaluation import Evaluation
-from paystreak.evaluate._testing import CrossValidation, PercentageSplit, SuppliedSet, TrainingSet
 from paystreak.evaluate._folds import stratified_folds
 from paystreak.evaluate._losses import (
     informational_loss,
@@ -12,9 +11,16 @@ from paystreak.evaluate._losses import (
 )
 from paystreak.evaluate._order import auc, auc_interval, d1, d2
 from paystreak.evaluate._t_test import TTest, corrected_t_test
+from paystreak.evaluate._testing import CrossValidation, PercentageSplit, SuppliedSet, TrainingSet
 
 __all__ = [
-    "TTest", "assess", "Evaluation", "CrossValidation", "PercentageSplit", "SuppliedSet", "TrainingSet",
+    "CrossValidation",
+    "Evaluation",
+    "PercentageSplit",
+    "SuppliedSet",
+    "TTest",
+    "TrainingSet",
+    "assess",
     "auc",
     "auc_interval",
     "corrected_t_test",

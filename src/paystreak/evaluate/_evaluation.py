@@ -74,7 +74,7 @@ class Evaluation:
     @property
     def n_rows(self) -> float:
         """The weight of the rows tested, per repeat."""
-        return float(self.confusion.sum(axis=None))
+        return float(self._known.weights.sum() / self.n_repeats)
 
     @property
     def n_correct(self) -> float:
@@ -141,7 +141,9 @@ class Evaluation:
     def weighted_means(self) -> pd.Series:
         """`per_class` averaged by rows. A class that is never predicted has precision 0 here."""
         figures = self.per_class.drop(columns="rows").fillna({"precision": 0})
-        return figures.mul(self.per_class["rows"], axis=0).sum(min_count=1) / (self.n_rows or math.nan)
+        return figures.mul(self.per_class["rows"], axis=0).sum(min_count=1) / (
+            self.n_rows or math.nan
+        )
 
     @property
     def predictions(self) -> pd.DataFrame:
@@ -151,7 +153,9 @@ class Evaluation:
         columns |= {"repeat": found.repeats + 1} if found.repeats.any() else {}
         columns |= {"fold": found.folds + 1} if found.folds.any() else {}
         columns["actual"] = pd.Categorical.from_codes(found.actual, self.classes)
-        return pd.DataFrame(columns | prediction_columns(found.predicted, found.probabilities, self.classes))
+        return pd.DataFrame(
+            columns | prediction_columns(found.predicted, found.probabilities, self.classes)
+        )
 
     @cached_property
     def _known(self) -> Outcomes:
@@ -179,7 +183,9 @@ def comparable(probabilities: Array) -> Array:
     return np.where(probabilities > 0.5, 1 - rounded, rounded)
 
 
-def prediction_columns(predicted: Array, probabilities: Array, classes: list[str]) -> dict[str, Array]:
+def prediction_columns(
+    predicted: Array, probabilities: Array, classes: list[str]
+) -> dict[str, Array]:
     by_class = {f"probability_{label}": probabilities[:, k] for k, label in enumerate(classes)}
     return {"prediction": pd.Categorical.from_codes(predicted, classes), **by_class}
 

@@ -35,7 +35,7 @@ class TrainingSet:
 
 @dataclass(frozen=True, eq=False)
 class SuppliedSet:
-    """Learn from all the rows, and test on another table. Its unlabelled rows are only predicted."""
+    """Learn from all the rows, and test on another table. Unlabelled rows are only predicted."""
 
     X: Any
     y: Any

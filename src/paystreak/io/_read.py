@@ -107,7 +107,7 @@ class Source:
     @classmethod
     def open(cls, path: Path, options: ReadOptions, expected: Sequence[str] = ()) -> "Source":
         """Find the table. `expected` column names help to pick the sheet and the header row."""
-        with _naming(path), _progress.task(f"Reading {path.name}"):
+        with naming(path), _progress.task(f"Reading {path.name}"):
             return cls(path, options, _raw_table(path, options, expected))
 
     @property
@@ -122,6 +122,14 @@ class Source:
         """The same for a column that the file need not have."""
         return optional_column(name, self.raw.columns)
 
+    def lenient(self) -> "Source":
+        """This file, without the kinds that the options force on columns that it lacks."""
+        forced = (tuple(filter(self.find, names)) for names in self.options.forced.values())
+        nominal, number, date = forced
+        return replace(
+            self, options=replace(self.options, nominal=nominal, number=number, date=date)
+        )
+
     def frame(
         self,
         schema: Schema | None = None,
@@ -135,7 +143,7 @@ class Source:
         forced = {self.find(name) for names in self.options.forced.values() for name in names}
         texts = (name for name in as_written if name not in forced)
         options = replace(self.options, nominal=(*self.options.nominal, *texts))
-        with _naming(self.path):
+        with naming(self.path):
             return typed_frame(self.raw, options, schema, habits, verbatim=verbatim, only=only)
 
 
@@ -154,7 +162,7 @@ def _raw_table(path: Path, options: ReadOptions, expected: Sequence[str]) -> Raw
 
 
 @contextmanager
-def _naming(path: Path) -> Iterator[None]:
+def naming(path: Path) -> Iterator[None]:
     """Begin any error with the name of the file."""
     try:
         yield

@@ -34,7 +34,7 @@ def read_separated(
     check_columns(max((line.count(separator) + 1 for line in lines if '"' not in line), default=0))
 
     spaced = separator != " " and any(f'{separator} "' in line for line in lines)
-    head = list(islice(_records(content, separator, spaced, strict=False), n_head))
+    head = list(islice(records(content, separator, spaced, strict=False), n_head))
     header = find_header([cells for _, cells in head], options.header_row, expected, remarks)
     rows = [cells for _, cells in head[header.first_row :] if any(map(str.strip, cells))]
     width = len(header.names) or len(rows[0])
@@ -50,8 +50,8 @@ def read_separated(
     start = sum(len(line.encode()) for line in islice(_lines(content), lines_above))
     table = None if spaced else _split_plain(content, start, separator, width)
     if table is None:
-        records = _records(content, separator, spaced, strict=True, skip=lines_above)
-        table = _split_with_care(records, width)
+        body = records(content, separator, spaced, strict=True, skip=lines_above)
+        table = _split_with_care(body, width)
     return trimmed(header.names, [Text(cells) for cells in table.columns], remarks)
 
 
@@ -78,7 +78,7 @@ def _find_separator(lines: list[str]) -> str:
     return max(_SEPARATORS, key=merit)
 
 
-def _records(
+def records(
     content: Content, separator: str, spaced: bool, *, strict: bool, skip: int = 0
 ) -> Iterator[tuple[int, list[str]]]:
     """Each record's cells, with the number of the line that it ends on."""
@@ -126,12 +126,12 @@ def _split_plain(content: Content, start: int, separator: str, width: int) -> pa
     return table if is_line_by_line and last_line.count(b'"') % 2 == 0 else None
 
 
-def _split_with_care(records: Iterator[tuple[int, list[str]]], width: int) -> pa.Table:
+def _split_with_care(body: Iterator[tuple[int, list[str]]], width: int) -> pa.Table:
     """Split record by record, so that a fault can be named by its line."""
 
     def rows() -> Iterator[list[str]]:
         previous = None
-        for line, cells in records:
+        for line, cells in body:
             if len(cells) == width:
                 yield cells
             elif "".join(cells).strip() in ("", "```", "\x1a"):

@@ -1,7 +1,6 @@
 """Applying cut points: numbers become the levels of a nominal column."""
 
 from collections.abc import Callable, Iterable
-from paystreak.core._threads import thread_map
 from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Context, Decimal
 from itertools import pairwise
@@ -9,6 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from paystreak.core._schema import Array, Column, Schema, Table
+from paystreak.core._threads import thread_map
 
 
 @dataclass(frozen=True)
@@ -23,8 +23,12 @@ class Bins:
     ) -> "Bins":
         """Apply `cuts_of` to each number or date column, or to those among the `chosen`."""
         every = range(len(table.values))
-        ordered = [j for j in (every if chosen is None else chosen) if table.values[j].dtype.kind == "f"]
-        found = dict(zip(ordered, thread_map(lambda j: cuts_of(table.values[j]), ordered), strict=True))
+        ordered = [
+            j for j in (every if chosen is None else chosen) if table.values[j].dtype.kind == "f"
+        ]
+        found = dict(
+            zip(ordered, thread_map(lambda j: cuts_of(table.values[j]), ordered), strict=True)
+        )
         return cls(tuple(found.get(j) for j in every))
 
     def fits(self, schema: Schema, *, some: bool = False) -> bool:

@@ -8,7 +8,6 @@ from scipy.special import gammaln, xlogy
 
 from paystreak.core._schema import Array, Table
 from paystreak.core._target import Target
-from paystreak.core._threads import thread_map
 from paystreak.preprocess._bins import Bins
 
 Criterion = Literal["plain", "better_encoding", "kononenko"]
@@ -24,9 +23,7 @@ def mdl_bins(table: Table, target: Target, criterion: Criterion) -> Bins:
 
 def mdl_cuts(values: Array, target: Target, criterion: Criterion) -> Array:
     """The rising cut points of one column. Rows where it is missing are left out."""
-    known = np.flatnonzero(~np.isnan(values))
-    distinct, position = np.unique(values[known], return_inverse=True)
-    counts = target.take(known).tabulate(position, len(distinct))[1:]
+    distinct, counts = _by_value(values, target)
 
     # The best cut never lies between two values that hold one and the same class alone.
     present = (counts > 0).T
@@ -48,6 +45,22 @@ def mdl_cuts(values: Array, target: Target, criterion: Criterion) -> Array:
     return midpoints(distinct[above - 1], distinct[above])
 
 
+def purest_cut(values: Array, target: Target) -> float | None:
+    """The one cut that leaves the least class entropy, whether or not it pays."""
+    distinct, counts = _by_value(values, target)
+    if len(distinct) < 2:
+        return None
+    best = _purest(np.ascontiguousarray(counts.T))[0]
+    return float(midpoints(distinct[best], distinct[best + 1]))
+
+
+def _by_value(values: Array, target: Target) -> tuple[Array, Array]:
+    """The distinct values, rising, and their weights (values, classes)."""
+    known = np.flatnonzero(~np.isnan(values))
+    distinct, position = np.unique(values[known], return_inverse=True)
+    return distinct, target.take(known).tabulate(position, len(distinct))[1:]
+
+
 def midpoints(below: Array, above: Array) -> Array:
     """Cuts between pairs of values, which still part them if they are adjacent floats."""
     middle = below / 2 + above / 2
@@ -58,14 +71,19 @@ def _best_cut(runs: Array, n_candidates: int, criterion: Criterion) -> int:
     """How many of the `runs` (classes, runs) go left of the best cut; 0 if it does not pay."""
     if runs.shape[1] < 2:
         return 0
+    best, left, right = _purest(runs)
+    choices = n_candidates if criterion == "better_encoding" else max(runs.sum() - 1, 1)
+    saving = _kononenko_saving if criterion == "kononenko" else _fayyad_irani_saving
+    return best + 1 if saving(left, right) > math.log2(choices) else 0
+
+
+def _purest(runs: Array) -> tuple[int, Array, Array]:
+    """The run after which to cut for the least entropy, and the class weights on each side."""
     left = np.cumsum(runs[:, :-1], axis=1)
     right = np.cumsum(runs[:, :0:-1], axis=1)[:, ::-1]
     cost = _information(left) + _information(right)
-    total = runs.sum()
-    best = int(np.argmax(cost <= cost.min() + _NOISE * total))
-    choices = n_candidates if criterion == "better_encoding" else max(total - 1, 1)
-    saving = _kononenko_saving if criterion == "kononenko" else _fayyad_irani_saving
-    return best + 1 if saving(left[:, best], right[:, best]) > math.log2(choices) else 0
+    best = int(np.argmax(cost <= cost.min() + _NOISE * runs.sum()))
+    return best, left[:, best], right[:, best]
 
 
 def _information(counts: Array) -> Array:

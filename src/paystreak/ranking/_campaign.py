@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.special import expit
 
 from paystreak.core._errors import PaystreakError, check_number, counted
-from paystreak.core._frames import find_column, optional_column
+from paystreak.core._frames import find_column, free_names, optional_column
 from paystreak.core._labels import label_text, match_labels
 from paystreak.core._schema import Array, Column, factorize, kind_of
 from paystreak.ranking._held_out import HeldOut
@@ -145,7 +145,7 @@ def build_listing(
 
     kept = [find_column(name, frame.columns, "--keep") for name in campaign.keep]
     taken = {"rank", *ours, *([] if id_column else ["row"])}
-    names = _free_names([*([id_column] if id_column else []), *kept], taken)
+    names = free_names([*([id_column] if id_column else []), *kept], taken)
     theirs = {new: frame[old].array[order] for old, new in names.items()}
     first = (
         {names[id_column]: theirs[names[id_column]]}
@@ -164,14 +164,3 @@ def _is_excluded(frame: pd.DataFrame, id_column: str | None, ids: Collection[obj
     codes, values = factorize(frame[id_column])
     found = match_labels(list(ids), [label_text(value) for value in values])
     return np.isin(codes, found[found >= 0])
-
-
-def _free_names(names: list[str], taken: set[str]) -> dict[str, str]:
-    """A name in the list for each of the user's columns: its own, unless that is one of ours."""
-    free: dict[str, str] = {}
-    for name in dict.fromkeys(names):
-        new = name
-        while new in taken or new in free.values() or (new != name and new in names):
-            new += "_input"
-        free[name] = new
-    return free

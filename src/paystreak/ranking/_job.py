@@ -97,7 +97,7 @@ def rank_files(request: RankRequest) -> RankResult:
     if request.score is not None:
         # A column that never varies is not used, and says nothing of what it might hold.
         varying = Schema.of(X[[name for name in inputs if X[name].nunique(dropna=False) > 1]])
-        other, new = _rows_to_score(
+        other, new = rows_to_score(
             request.score, request.reading, varying, Habits.of(frame), roles.get("id"), campaign
         )
         sources, rows = [source, other], np.arange(len(new))
@@ -150,7 +150,7 @@ def score_file(
     if id_column is not None:
         ranker = copy.copy(ranker).set_params(id_column=id_column)
     campaign = _with_exclusions(campaign, exclude, ranker.id_column)
-    source, frame = _rows_to_score(
+    source, frame = rows_to_score(
         path, reading, ranker._needed(), ranker._habits, ranker.id_column, campaign
     )
     if id_column is not None:
@@ -188,7 +188,7 @@ def _carried(source: Source, campaign: Campaign) -> list[str]:
     return [source.column(name, "--keep") for name in campaign.keep] + worth
 
 
-def _rows_to_score(
+def rows_to_score(
     path: Path,
     reading: ReadOptions,
     schema: Schema,
@@ -196,16 +196,13 @@ def _rows_to_score(
     id_column: str | None,
     campaign: Campaign,
 ) -> tuple[Source, pd.DataFrame]:
-    source = Source.open(path, reading, schema.names)
-    # Kinds forced on the training file's columns are in the schema, and this file may lack them.
-    nominal, number, date = (tuple(filter(source.find, names)) for names in reading.forced.values())
-    source = replace(source, options=replace(reading, nominal=nominal, number=number, date=date))
+    source = Source.open(path, reading, schema.names).lenient()
     ids = list(filter(None, [source.find(id_column)]))
     frame = source.frame(schema, habits, as_written=ids, only=_carried(source, campaign))
     if schema.columns and frame.columns.difference(ids).empty:
         schema.find(pd.DataFrame(columns=list(source.raw.columns)))
     if len(frame) == 0:
-        raise PaystreakError(f"{path} has no rows to rank.")
+        raise PaystreakError(f"{path} has no rows to score.")
     return source, frame
 
 

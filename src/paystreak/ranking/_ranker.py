@@ -53,6 +53,7 @@ class Ranker(ClassifierMixin, Estimator):
         The true share of positives, if the training rows were sampled by class. It corrects
         probabilities and lift, and can be changed after fitting.
     random_state : int, RandomState or None
+        Deals the folds, and seeds the trees.
     n_jobs : int, optional
         Threads to use; None is every core. It never changes a result.
 

@@ -2,20 +2,33 @@
 
 import json
 import math
+from datetime import date
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
 
 def as_json(data: Any, *, ascii_only: bool = True) -> str:
-    """Strict JSON, in which a figure that is undefined is null."""
+    """Strict JSON. A figure that is undefined or infinite is null, and a table a list of rows."""
+    return json.dumps(_plain(data), indent=2, ensure_ascii=ascii_only)
 
-    def plain(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: plain(item) for key, item in value.items()}
-        if isinstance(value, list | tuple):
-            return [plain(item) for item in value]
-        if isinstance(value, float) and not math.isfinite(value):
+
+def _plain(value: Any) -> Any:
+    match value:
+        case pd.DataFrame():
+            return _plain(value.to_dict("records"))
+        case np.ndarray() | np.generic():
+            return _plain(value.tolist())
+        case dict() | pd.Series():
+            return {key: _plain(item) for key, item in value.items()}
+        case list() | tuple():
+            return [_plain(item) for item in value]
+        case float() if not math.isfinite(value):
             return None
-        return str(value) if isinstance(value, Path) else value
-
-    return json.dumps(plain(data), indent=2, ensure_ascii=ascii_only)
+        case _ if value is pd.NA or value is pd.NaT:
+            return None
+        case Path() | date():
+            return str(value)
+    return value

@@ -31,19 +31,20 @@ def write_outputs(result: RankResult, folder: Path, list_format: str) -> dict[st
     with _progress.task("Writing"), replacing(*output_paths(folder, list_format)) as drafts:
         summary_file, report_file, model_file, *list_files = drafts
         facts = summary(result, list_format)
-        for path, text in (
-            (summary_file, as_json(facts, ascii_only=False) + "\n"),
-            (report_file, report_html(result, facts)),
-        ):
-            path.write_bytes(text.encode(errors="replace"))
+        write_text(as_json(facts, ascii_only=False) + "\n", summary_file)
+        write_text(report_html(result, facts), report_file)
         save(result.ranker, model_file)
         for path in list_files:
             write_list(result.listing.table, path)
     return facts
 
 
+def write_text(text: str, path: Path) -> None:
+    path.write_bytes(text.encode(errors="replace"))
+
+
 def write_list(table: pd.DataFrame, path: Path) -> None:
-    """Write a ranked list so that a spreadsheet shows its text, and runs none of it."""
+    """Write a table of results so that a spreadsheet shows its text, and runs none of it."""
     if file_format(path) not in (".xlsx", ".parquet", ".pq", ".arff"):
         table = table.copy(deep=False)
         for name, column in table.items():

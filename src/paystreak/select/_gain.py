@@ -25,17 +25,17 @@ def information_gain(
     are spread over the column's levels in proportion (``missing="spread"``) or form a level of
     their own (``missing="level"``).
     """
-    return _merits(X, y, sample_weight, missing)["information_gain"]
+    return merits_of(X, y, sample_weight, missing)["information_gain"]
 
 
 def gain_ratio(
     X: Any, y: Any, *, sample_weight: Any = None, missing: Missing = "spread"
 ) -> pd.Series:
     """`information_gain` divided by each column's own entropy; 0 for a constant column."""
-    return _merits(X, y, sample_weight, missing)["gain_ratio"]
+    return merits_of(X, y, sample_weight, missing)["gain_ratio"]
 
 
-def _merits(X: Any, y: Any, sample_weight: Any, missing: Missing) -> pd.DataFrame:
+def merits_of(X: Any, y: Any, sample_weight: Any, missing: Missing) -> pd.DataFrame:
     check_choice("missing", missing, get_args(Missing))
     frame = training_frame(X)
     target, rows = encode_target(y, sample_weight, len(frame))

@@ -38,6 +38,7 @@ class SubsetSearch(Filter):
     scoring : {"accuracy", "neg_log_loss", "roc_auc"}
         Accuracy is a poor guide when a class is rare.
     n_folds : int
+        The folds of each cross-validation.
     racing : sequence of (int, int)
         For each round, how many of the best subsets enter and how many repeats they are averaged
         over. Empty for no racing.
@@ -49,6 +50,7 @@ class SubsetSearch(Filter):
         The most columns for which every subset is tried. A wider table is searched best first,
         with a warning.
     random_state : int, RandomState or None
+        Deals the folds.
     n_jobs : int or None
         Threads to use. None is every core.
 

@@ -3,8 +3,8 @@
 Number columns are sorted once. A node holds its rows, their weights, and for each number column its
 rows in that column's order; a split deals these out to the children, so nothing is sorted again.
 
-In these kernels `data` is (values of shape (columns, rows), fan-outs, classes, weights), and `nodes`
-is the arrays of a `Tree`.
+In these kernels `data` is (values of shape (columns, rows), fan-outs, classes, weights), and
+`nodes` is the arrays of a `Tree`.
 """
 
 import math
@@ -70,9 +70,13 @@ def grow(
             start = 0
             for earlier in range(j):
                 start += 0 if math.isnan(gaps[earlier]) else n_rows
-            threshold = _value_up_to(values[j], orders[start : start + n_rows], threshold + gaps[j] / 10)
+            threshold = _value_up_to(
+                values[j], orders[start : start + n_rows], threshold + gaps[j] / 10
+            )
         columns[node], thresholds[node], firsts[node] = j, threshold, len(columns)
-        edges, child_rows, child_weights, takers = deal(values[j], threshold, fans[j], rows, weights)
+        edges, child_rows, child_weights, takers = deal(
+            values[j], threshold, fans[j], rows, weights
+        )
         for row in rows:
             value = values[j, row]
             branch_of_row[row] = -1 if math.isnan(value) else branch_of(value, threshold)

@@ -49,7 +49,9 @@ def prune(
             continue
         if visits == 0:
             waiting.append((node, rows, weights, 1))
-            edges, dealt, shares, _ = deal(values[column], thresholds[node], fans[column], rows, weights)
+            edges, dealt, shares, _ = deal(
+                values[column], thresholds[node], fans[column], rows, weights
+            )
             for branch in range(fans[column]):
                 low, high = edges[branch], edges[branch + 1]
                 waiting.append((first + branch, dealt[low:high], shares[low:high], 0))
@@ -97,7 +99,9 @@ def _errors_below(
             _count(classes, rows, weights, totals)
             errors += pessimistic_errors(totals, level)
             continue
-        edges, dealt, shares, _ = deal(values[column], thresholds[node], fans[column], rows, weights)
+        edges, dealt, shares, _ = deal(
+            values[column], thresholds[node], fans[column], rows, weights
+        )
         for branch in range(fans[column]):
             low, high = edges[branch], edges[branch + 1]
             if high > low:

@@ -45,7 +45,11 @@ def outline(tree: Tree, schema: Schema, classes: Array) -> list[Node]:
         column = None if tree.columns[node] == LEAF else schema.columns[tree.columns[node]]
         leader = labels[np.argmax(counts >= counts.max() - SLACK * min(counts.max(), 1))]
         if column is not None:
-            branches = zip(tree.children(node, schema), branch_texts(column, tree.thresholds[node]), strict=True)
+            branches = zip(
+                tree.children(node, schema),
+                branch_texts(column, tree.thresholds[node]),
+                strict=True,
+            )
             waiting += reversed([(child, len(nodes), text) for child, text in branches])
         nodes.append(
             Node(

@@ -1,0 +1,125 @@
+"""The commands that fit classifiers, and the one that lists the learners."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from paystreak.cli import _options as options
+from paystreak.cli._options import file
+from paystreak.cli._run import check_suffix, running
+from paystreak.cli._terminal import say
+from paystreak.core._errors import PaystreakError
+
+if TYPE_CHECKING:
+    from paystreak.evaluate._testing import Testing
+    from paystreak.io._options import ReadOptions
+    from paystreak.workbench._dataset import Roles
+
+Folds = Annotated[int | None, Option(metavar="N", help="Cross-validate. Default: 10 folds.")]
+WekaFolds = Annotated[
+    bool, Option("--weka-folds", help="Deal the rows exactly as Weka does for the seed.")
+]
+
+
+def protocol(
+    folds: Folds = None,
+    repeats: Annotated[int | None, Option(metavar="N", help="Repeat the cross-validation.")] = None,
+    split: Annotated[
+        float | None, Option(metavar="PERCENT", help="Learn from so much, and test on the rest.")
+    ] = None,
+    test: Annotated[Path | None, file("Test on another table.")] = None,
+    training: Annotated[
+        bool, Option("--training", help="Test on the training rows, which flatters.")
+    ] = False,
+    weka_folds: WekaFolds = False,
+    seed: options.Seed = 1,
+) -> tuple["Testing | Path", int]:
+    from paystreak.evaluate import CrossValidation, PercentageSplit, TrainingSet
+
+    is_crossed = folds is not None or repeats is not None
+    if is_crossed + (split is not None) + (test is not None) + training > 1:
+        raise PaystreakError(
+            "Choose one test: --folds and --repeats, --split, --test or --training."
+        )
+    if training or test is not None:
+        return test or TrainingSet(), seed
+    if split is not None:
+        return PercentageSplit(split, seed, weka_folds), seed
+    sizes = (10 if folds is None else folds, 1 if repeats is None else repeats)
+    return CrossValidation(*sizes, seed, weka_folds), seed
+
+
+@options.with_options(protocol, options.roles, options.reading)
+def classify(
+    *,
+    data: options.Data,
+    model: Annotated[
+        str, Option(metavar="NAME", help="The learner, by our name or Weka's.")
+    ] = "C45",
+    settings: options.Settings = None,
+    predictions: Annotated[
+        bool, Option("--predictions", help="Print each tested row's prediction.")
+    ] = False,
+    out: Annotated[Path | None, file("Write the predictions as a table.")] = None,
+    save: Annotated[Path | None, file("Save the model of all the rows, for score.")] = None,
+    tree: Annotated[Path | None, file("Draw the tree, as .svg or .dot.")] = None,
+    depth: Annotated[
+        int | None, Option(metavar="N", min=0, help="Levels in the .svg. Default: up to 300 nodes.")
+    ] = None,
+    jobs: options.Jobs = None,
+    json: options.Json = False,
+    protocol: tuple["Testing | Path", int],
+    roles: "Roles",
+    reading: "ReadOptions",
+) -> None:
+    """Fit a classifier, show it, and test it. The class is the last column unless named."""
+    from paystreak.core import _model_file
+    from paystreak.core._settings import configured
+    from paystreak.report import tree_dot, tree_svg
+    from paystreak.report._outputs import write_list, write_text
+    from paystreak.report._tree_text import check_is_tree
+    from paystreak.report._workbench import classification_view
+    from paystreak.workbench._classifying import classify
+    from paystreak.workbench._dataset import Dataset
+
+    test, seed = protocol
+    estimator = configured(model, settings or (), "classifier", seed)
+    check_suffix(tree, "--tree", ".svg", ".dot")
+    if tree is not None:
+        check_is_tree(estimator)
+
+    def draw(draft: Path) -> None:
+        is_dot = draft.suffix.lower() == ".dot"
+        write_text(tree_dot(result.model) if is_dot else tree_svg(result.model, depth), draft)
+
+    with running(
+        [data, test if isinstance(test, Path) else None], out, save, tree, jobs=jobs
+    ) as run:
+        dataset = Dataset.open(data, reading, roles, supervised=True)
+        result = classify(dataset, estimator, test)
+        run.write(out, lambda draft: write_list(result.predictions, draft))
+        run.write(save, lambda draft: _model_file.save(result.model, draft))
+        run.write(tree, draw)
+        run.finish(classification_view(result, predictions=predictions), dataset.remarks, json)
+
+
+def learners(
+    name: Annotated[
+        str | None, Argument(metavar="[NAME]", help="A learner whose options to list.")
+    ] = None,
+    json: options.Json = False,
+) -> None:
+    """List the learners and filters, or one's options."""
+    from paystreak.core._catalogue import ESTIMATORS, find_name
+    from paystreak.core._settings import leaflet
+    from paystreak.report._json import as_json
+    from paystreak.report._leaflets import catalogue_text, leaflet_text
+
+    if name is None:
+        every = [leaflet(known) for known in ESTIMATORS]
+        say(as_json({"learners": list(map(asdict, every))}) if json else catalogue_text(every))
+    else:
+        one = leaflet(find_name(name))
+        say(as_json(asdict(one)) if json else leaflet_text(one))

@@ -1,0 +1,135 @@
+"""The commands that find patterns without a class: clusters and association rules."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Option
+
+from paystreak.cli import _options as options
+from paystreak.cli._options import column, file
+from paystreak.cli._run import check_suffix, running
+from paystreak.core._errors import PaystreakError
+
+if TYPE_CHECKING:
+    from paystreak.io._options import ReadOptions
+    from paystreak.workbench._dataset import Roles
+
+
+@options.with_options(options.roles, options.reading)
+def cluster(
+    *,
+    data: options.Data,
+    model: Annotated[
+        str, Option(metavar="NAME", help="KMeans, DBSCAN or Hierarchical, or Weka's name.")
+    ] = "KMeans",
+    settings: options.Settings = None,
+    out: Annotated[Path | None, file("Write the table with each row's cluster.")] = None,
+    dendrogram: Annotated[Path | None, file("Draw Hierarchical's merges, as .svg.")] = None,
+    jobs: options.Jobs = None,
+    json: options.Json = False,
+    roles: "Roles",
+    reading: "ReadOptions",
+) -> None:
+    """Group similar rows. A --target is kept from the clusterer, and compared with the clusters."""
+    from paystreak.core._settings import configured
+    from paystreak.io._write import write_as
+    from paystreak.report._dendrogram import check_has_merges, dendrogram_svg
+    from paystreak.report._outputs import write_text
+    from paystreak.report._workbench import clustering_view
+    from paystreak.workbench._clustering import cluster
+    from paystreak.workbench._dataset import Dataset
+
+    clusterer = configured(model, settings or (), "clusterer")
+    check_suffix(dendrogram, "--dendrogram", ".svg")
+    if dendrogram is not None:
+        check_has_merges(clusterer)
+    with running([data], out, dendrogram, jobs=jobs) as run:
+        dataset = Dataset.open(data, reading, roles, supervised=False)
+        result = cluster(dataset, clusterer)
+        names = dataset.y if dataset.ids is None else dataset.ids
+        run.write(out, lambda draft: write_as(result.table(dataset), draft, data.stem))
+        run.write(dendrogram, lambda draft: write_text(dendrogram_svg(clusterer, names), draft))
+        run.finish(clustering_view(result), dataset.remarks, json)
+
+
+def _share(text: str) -> Any:
+    return Option(metavar="SHARE", help=text)
+
+
+def miner(
+    rules: Annotated[
+        int | None, Option(metavar="N", help="How many. Default: 10; with --support, all.")
+    ] = None,
+    metric: Annotated[
+        Literal["confidence", "lift", "leverage", "conviction"], Option(help="Orders the rules.")
+    ] = "confidence",
+    min_metric: Annotated[
+        float | None,
+        Option(metavar="X", help="Default: confidence 0.9, leverage 0.1, the others 1.1."),
+    ] = None,
+    support: Annotated[
+        float | None, _share("One support, with no steps. Above 1, a number of rows.")
+    ] = None,
+    min_support: Annotated[float | None, _share("Where the steps end. Default: 0.1.")] = None,
+    max_support: Annotated[float, _share("Where the steps start.")] = 1.0,
+    support_step: Annotated[float | None, _share("Default: 0.05.")] = None,
+    max_size: Annotated[int | None, Option(metavar="N", help="The most items in a rule.")] = None,
+    absent: Annotated[
+        list[str] | None, Option(metavar="LEVEL", help="Not an item, such as no. Repeatable.")
+    ] = None,
+) -> Any:
+    from paystreak.associate import Apriori
+
+    stepped = {"min_support": min_support, "support_step": support_step}
+    given: dict[str, Any] = {name: value for name, value in stepped.items() if value is not None}
+    if support is not None:
+        if given:
+            raise PaystreakError("Give --support, or else --min-support and --support-step.")
+        given = {"min_support": support, "support_step": None, "n_rules": None}
+    given |= {} if rules is None else {"n_rules": rules}
+    apriori = Apriori(metric=metric, min_metric=min_metric, max_support=max_support, **given)
+    apriori.set_params(max_size=max_size, absent=tuple(absent or ()))._check_options()
+    return apriori
+
+
+@options.with_options(miner, options.roles, options.reading)
+def associate(
+    *,
+    data: options.Data,
+    baskets: Annotated[
+        bool, Option("--baskets", help="Each line is a basket of items; there is no header.")
+    ] = False,
+    order: Annotated[str | None, column("With --item: names each row's basket.")] = None,
+    item: Annotated[str | None, column("With --order: each row's item.")] = None,
+    item_sets: Annotated[bool, Option("--item-sets", help="Show the frequent sets too.")] = False,
+    out: Annotated[Path | None, file("Write the rules as a table.")] = None,
+    jobs: options.Jobs = None,
+    json: options.Json = False,
+    miner: Any,
+    roles: "Roles",
+    reading: "ReadOptions",
+) -> None:
+    """Find association rules with Apriori. With --target, every rule concludes a class."""
+    from paystreak.io._baskets import read_lines, read_pairs
+    from paystreak.report._outputs import write_list
+    from paystreak.report._workbench import rules_table, rules_view
+    from paystreak.workbench._dataset import Dataset, Roles
+
+    if (order is None) != (item is None) or (baskets and order):
+        raise PaystreakError("Give either --baskets, or both --order and --item.")
+    if (baskets or order) and (roles != Roles() or miner.absent):
+        raise PaystreakError("--target, --weight, --id, --ignore and --absent are not for baskets.")
+    with running([data], out, jobs=jobs) as run:
+        if baskets or order:
+            lists, remarks = (
+                read_pairs(data, reading, order, item)
+                if order and item
+                else read_lines(data, reading)
+            )
+            miner.fit_baskets(lists)
+        else:
+            dataset = Dataset.open(data, reading, roles, supervised=False)
+            miner.fit(dataset.X, dataset.y, dataset.weights)
+            remarks = dataset.remarks
+        run.write(out, lambda draft: write_list(rules_table(miner), draft))
+        run.finish(rules_view(miner, item_sets=item_sets), remarks, json)

@@ -1,0 +1,117 @@
+"""A classifier as a part of another: ours on coded tables, and anyone else's on DataFrames."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import softmax
+from sklearn.base import clone, is_classifier
+from sklearn.utils.validation import has_fit_parameter
+
+from paystreak.core._base import Classifier, Estimator, IncrementalClassifier, settled
+from paystreak.core._errors import PaystreakError
+from paystreak.core._schema import Array, Schema, Table
+from paystreak.core._target import Target
+
+
+def check_learner(option: str, learner: Any) -> None:
+    """Refuse an option's value unless it is a classifier, or None for the default one."""
+    if learner is not None and not (hasattr(learner, "get_params") and is_classifier(learner)):
+        raise PaystreakError(f"{option} must be a classifier, such as C45(); it is {learner!r}.")
+
+
+def check_incremental(learner: Any) -> None:
+    check_learner("estimator", learner)
+    if learner is not None and not hasattr(learner, "partial_fit"):
+        raise PaystreakError(
+            f"{type(learner).__name__} cannot take more rows later, as it has no partial_fit. "
+            "Choose a learner such as AODE or NaiveBayes."
+        )
+
+
+def chosen(learner: Any, default: Callable[[], Any]) -> Any:
+    return default() if learner is None else learner
+
+
+def fit_member(template: Any, table: Table, target: Target, seed: int | None = None) -> Any:
+    """A copy of `template` fitted to the rows that have weight, with `seed` as its random state."""
+    member = clone(template)
+    if seed is not None:
+        seeded = (name for name in member.get_params() if name.endswith("random_state"))
+        member.set_params(**dict.fromkeys(seeded, int(seed)))
+    if not target.weights.all():
+        rows = np.flatnonzero(target.weights)
+        table, target = table.take(rows), target.take(rows)
+    if isinstance(member, Classifier):
+        member._check_options()
+        return member._fit_coded(table, target)
+    X, y, keywords = _plain(member, table, target)
+    return member.fit(X, y, **keywords)
+
+
+def add_rows(member: Any, table: Table, target: Target) -> None:
+    """Teach more rows to a member that has `partial_fit`."""
+    if isinstance(member, IncrementalClassifier):
+        member._update(table, target)
+    elif table.n_rows:
+        X, y, keywords = _plain(member, table, target)
+        member.partial_fit(X, y, **keywords)
+
+
+def log_chances(member: Any, table: Table, classes: Array) -> Array:
+    """A member's log scores (rows, `classes`), the best of each row at 0."""
+    if isinstance(member, Classifier):
+        return settled(np.where(member._answered, member._log_scores(table), -np.inf))
+    out, positions = np.zeros((table.n_rows, len(classes))), pd.Index(classes).get_indexer
+    if table.n_rows and hasattr(member, "predict_proba"):
+        out[:, positions(member.classes_)] = member.predict_proba(table.frame())
+    elif table.n_rows:
+        out[np.arange(len(out)), positions(member.predict(table.frame()))] = 1
+    return settled(logarithm(out))
+
+
+def chances(member: Any, table: Table, classes: Array) -> Array:
+    """A member's probabilities (rows, `classes`)."""
+    return softmax(log_chances(member, table, classes), axis=1)
+
+
+def choices(member: Any, table: Table, classes: Array) -> Array:
+    """The code of the class that a member predicts for each row."""
+    return log_chances(member, table, classes).argmax(axis=1)
+
+
+def logarithm(probabilities: Array) -> Array:
+    with np.errstate(divide="ignore"):
+        return np.log(probabilities)
+
+
+def members_fit(members: Iterable[Estimator], schema: Schema, n_classes: int) -> bool:
+    """Whether loaded members can be handed tables of this schema, and answer for these classes."""
+    return all(
+        is_classifier(member)
+        and member.__sklearn_is_fitted__()
+        and (
+            not isinstance(member, Classifier)
+            or (member._schema, len(member._declared)) == (schema, n_classes)
+        )
+        for member in members
+    )
+
+
+def _plain(
+    member: Any, table: Table, target: Target
+) -> tuple[pd.DataFrame, Array, dict[str, Array]]:
+    """The arguments of a foreign `fit`. Where it takes no weights, whole ones repeat the rows."""
+    X, y, weights = table.frame(), target.classes[target.codes], target.weights
+    if (weights == 1).all():
+        return X, y, {}
+    if has_fit_parameter(member, "sample_weight"):
+        return X, y, {"sample_weight": weights}
+    if (weights % 1).any():
+        raise PaystreakError(
+            f"{type(member).__name__} takes no row weights, and here they are not whole numbers. "
+            "Choose a learner that takes them, or sample the rows in place of weighing them."
+        )
+    rows = np.repeat(np.arange(len(y)), weights.astype(int))
+    return X.iloc[rows], y[rows], {}

@@ -1,0 +1,128 @@
+"""A normalised radial basis function network (Moody and Darken 1989)."""
+
+from typing import Any
+
+import numpy as np
+from scipy.special import softmax
+from sklearn.utils import check_random_state
+
+from paystreak.bayes._naive_bayes import LevelCounts
+from paystreak.cluster._kmeans import lloyd, starting_rows
+from paystreak.cluster._space import Space
+from paystreak.core._base import Classifier
+from paystreak.core._errors import check_number
+from paystreak.core._java_random import JavaRandom
+from paystreak.core._schema import Array, Table
+from paystreak.core._target import Target
+from paystreak.functions._softmax import fit_softmax
+from paystreak.preprocess._standard import Standard
+
+_MOST_PASSES = 500
+
+
+class RBFNetwork(Classifier):
+    """Logistic regression on how much a row belongs to each of a few clusters of each class.
+
+    The clusters come from k-means. Each becomes a unit, with a normal distribution for each number
+    and level frequencies for each nominal column. A unit skips missing values.
+
+    Parameters
+    ----------
+    n_clusters : int
+        The clusters of each class.
+    min_deviation : float
+        The least standard deviation of a unit, as a share of the column's own.
+    ridge : float
+        The penalty on the squared output weights.
+    random_state : int, RandomState or None
+        Draws the starting rows of k-means.
+    """
+
+    _standard: Standard
+    _sizes: Array
+    #: For each column, (levels, units) weights, or the means and the deviations (2, units).
+    _units: tuple[Array, ...]
+    _coefficients: Array
+
+    def __init__(
+        self,
+        n_clusters: int = 2,
+        min_deviation: float = 0.1,
+        ridge: float = 1e-8,
+        random_state: Any = 1,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.min_deviation = min_deviation
+        self.ridge = ridge
+        self.random_state = random_state
+
+    def _check_options(self) -> None:
+        check_number("n_clusters", self.n_clusters, 1, 1000, whole=True)
+        check_number("min_deviation", self.min_deviation, 0, strict=True)
+        check_number("ridge", self.ridge, 0, strict=True)
+
+    def _fit(self, table: Table, target: Target) -> None:
+        units = self._clusters(table, target)
+        self._standard, self._sizes = Standard.of(table, target.weights), units.totals()
+        self._units = tuple(
+            units.tabulate(codes, len(column.levels))[1:]
+            if column.kind == "nominal"
+            else self._normals(values, units)
+            for (column, codes), values in zip(
+                table.items(), self._standard.apply(table), strict=True
+            )
+        )
+        self._coefficients = fit_softmax(self._design(table), target, self.ridge)
+
+    def _clusters(self, table: Table, target: Target) -> Target:
+        """Each row's unit, in the form of a class."""
+        random = JavaRandom(int(check_random_state(self.random_state).randint(2**31)))
+        units, n_units = np.empty(table.n_rows, np.int32), 0
+        for code in np.flatnonzero(target.totals()):
+            rows = np.flatnonzero(target.codes == code)
+            own, weights = table.take(rows), target.weights[rows]
+            space = Space.of(own, weights)
+            points = space.scaled(space.filled(own), table.schema)
+            start = starting_rows(points, self.n_clusters, random)
+            units[rows] = n_units + lloyd(points, table.schema, weights, start, _MOST_PASSES)[0]
+            n_units = int(units[rows].max()) + 1
+        return Target(np.arange(n_units), units, target.weights)
+
+    def _normals(self, values: Array, units: Target) -> Array:
+        """A unit that has no value of the column, or just one, takes the column's own spread."""
+        known = np.flatnonzero(~np.isnan(values))
+        values, units = values[known], units.take(known)
+        sizes, n_units = np.where(units.totals(), units.totals(), 1), units.n_classes
+        means = np.bincount(units.codes, units.weights * values, n_units) / sizes
+        squares = np.bincount(
+            units.codes, units.weights * (values - means[units.codes]) ** 2, n_units
+        )
+        deviations = np.maximum(np.sqrt(squares / sizes), self.min_deviation)
+        return np.array(
+            [means, np.where(np.bincount(units.codes, None, n_units) > 1, deviations, 1)]
+        )
+
+    def _design(self, table: Table) -> Array:
+        """A constant, and each unit's share of each row."""
+        logs = np.tile(np.log(self._sizes), (table.n_rows, 1))
+        columns = zip(table.items(), self._standard.apply(table), self._units, strict=True)
+        for (column, codes), values, part in columns:
+            if column.kind == "nominal":
+                logs += LevelCounts(part).log_likelihood(codes)
+            else:
+                distances = np.clip((values[:, None] - part[0]) / part[1], -1e100, 1e100)
+                logs -= np.nan_to_num(distances**2 / 2 + np.log(part[1]))
+        return np.column_stack([np.ones(table.n_rows), softmax(logs, axis=1)])
+
+    def _log_scores(self, table: Table) -> Array:
+        return self._design(table) @ self._coefficients
+
+    def _is_consistent(self) -> bool:
+        n_units, schema = len(self._sizes), self._schema
+        heights = np.where(schema.is_nominal, schema.arities, 2)
+        return (
+            super()._is_consistent()
+            and self._standard.fits(schema)
+            and [part.shape for part in self._units] == [(height, n_units) for height in heights]
+            and self._coefficients.shape == (n_units + 1, len(self._declared))
+        )

@@ -1,0 +1,66 @@
+"""Fitting the coefficients of a multinomial logistic regression."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.optimize import minimize
+from scipy.special import log_softmax
+
+from paystreak.core._schema import Array
+from paystreak.core._target import Target
+
+#: Newton's steps take time that is cubic in the coefficients. Beyond so many, L-BFGS is used.
+_MOST_FOR_NEWTON = 400
+_MOST_STEPS, _ENOUGH = 100, 1e-10
+
+
+def fit_softmax(design: Any, target: Target, ridge: float) -> Array:
+    """Coefficients (inputs, classes) that minimise log loss plus `ridge` times their squares.
+
+    The first input of `design` (rows, inputs) is the constant, and is not penalised. The last class
+    that has rows is the reference, with coefficients of 0, as are classes that have none.
+    """
+    present, p = np.flatnonzero(target.totals()), design.shape[1]
+    k, out = len(present) - 1, np.zeros((p, target.n_classes))
+    truth, weights = target.codes == present[:, None], target.weights
+    penalties = np.tile(np.append(0, np.full(p - 1, 2 * ridge)), k)
+    is_small = p * k <= _MOST_FOR_NEWTON
+    if is_small and sparse.issparse(design):
+        design = design.toarray()
+
+    def log_chances(flat: Array) -> Array:
+        scores = (design @ flat.reshape(k, p).T).T
+        return log_softmax(np.vstack([scores, np.zeros(len(weights))]), axis=0)
+
+    def loss(flat: Array) -> tuple[float, Array]:
+        logs = log_chances(flat)
+        slopes = (design.T @ ((np.exp(logs) - truth)[:k] * weights).T).T.ravel()
+        return penalties @ flat**2 / 2 - (logs * truth).sum(
+            axis=0
+        ) @ weights, slopes + penalties * flat
+
+    def curvature(flat: Array) -> Array:
+        chances = np.exp(log_chances(flat))[:k]
+        spread = (chances.T[:, :, None] * design[:, None, :]).reshape(len(weights), k * p)
+        weighted = spread.T * weights
+        matrix = np.diag(penalties + _ENOUGH) - weighted @ spread
+        for c in range(k):
+            block = slice(c * p, (c + 1) * p)
+            matrix[block, block] += weighted[block] @ design
+        return matrix
+
+    flat = np.zeros(p * k)
+    if not is_small:
+        flat = minimize(loss, flat, jac=True, method="L-BFGS-B", options={"maxiter": 500}).x
+    elif k:
+        value, slopes = loss(flat)
+        for _ in range(_MOST_STEPS):
+            step = np.linalg.solve(curvature(flat), slopes)
+            while (tried := loss(flat - step))[0] > value and abs(step @ slopes) > _ENOUGH:
+                step /= 2
+            if not tried[0] < value - _ENOUGH:
+                break
+            flat, (value, slopes) = flat - step, tried
+    out[:, present[:k]] = flat.reshape(k, p).T
+    return out

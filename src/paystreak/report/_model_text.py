@@ -1,0 +1,127 @@
+"""What a fitted model has learnt, as text."""
+
+import functools
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from paystreak.associate import Apriori
+from paystreak.bayes import AODE, NaiveBayes
+from paystreak.bayes._naive_bayes import LevelCounts
+from paystreak.cluster._clusterer import Clusterer
+from paystreak.core._errors import counted, listing
+from paystreak.core._labels import label_text
+from paystreak.report._grid import amount, frame_grid, grid
+from paystreak.report._tree_text import is_tree, tree_text
+from paystreak.select import SubsetSearch
+
+_MOST_LEVELS, _MOST_CLUSTERS, _MOST_ENTRIES = 20, 12, 5
+
+
+def model_text(model: Any) -> str:
+    """A fitted estimator's name and options, and what there is to show of what it has learnt."""
+    check_is_fitted(model)
+    return "\n\n".join(filter(None, [" ".join(repr(model).split()), _body(model)]))
+
+
+@functools.singledispatch
+def _body(model: Any) -> str:
+    return tree_text(model.nodes_) if is_tree(model) else ""
+
+
+@_body.register
+def _(model: NaiveBayes) -> str:
+    prior = (model._totals + 1) / (model._totals + 1).sum()
+    rows = [["prior", "", *(f"{share:.4f}" for share in prior)]]
+    for column, part in zip(model._schema.columns, model._columns, strict=True):
+        if isinstance(part, LevelCounts):
+            chances = np.exp(part.log_likelihood(np.arange(len(column.levels))))
+            lines = list(zip(column.levels, chances, strict=True))
+        else:
+            lines = [("mean", part.means), ("std. dev.", part.deviations)]
+        rows += [
+            [column.name * (i == 0), label, *(f"{value:.4f}" for value in values)]
+            for i, (label, values) in enumerate(lines[:_MOST_LEVELS])
+        ]
+        if len(lines) > _MOST_LEVELS:
+            rows.append(["", f"and {len(lines) - _MOST_LEVELS:,} more", *[""] * len(prior)])
+    return grid(["", "", *map(label_text, model._declared)], rows, "<<" + ">" * len(prior))
+
+
+@_body.register
+def _(model: AODE) -> str:
+    totals = zip(model._declared, model._counts.totals, strict=True)
+    classes = ", ".join(f"{label_text(label)} {amount(total)}" for label, total in totals)
+    pairs = zip(model._schema.names, model._bins.cuts, strict=True)
+    cuts = [
+        [name, ", ".join(f"{cut:.6g}" for cut in points) or "none"]
+        for name, points in pairs
+        if points is not None
+    ]
+    text = (
+        f"Each of {counted(model.n_features_in_, 'column')} is a parent in turn. Rows: {classes}."
+    )
+    return text + ("\n\n" + grid(["column", "cut points"], cuts, "<<") if cuts else "")
+
+
+@_body.register
+def _(model: Clusterer) -> str:
+    lines = [counted(model.n_clusters_, "cluster")]
+    if n_noise := int((model.labels_ < 0).sum()):
+        lines[0] += f", and {counted(n_noise, 'row')} in none (noise)"
+    if hasattr(model, "inertia_"):
+        lines.append(f"Passes: {model.n_iter_:,}; squared error, scaled: {model.inertia_:.6f}")
+    sizes = model.cluster_sizes_
+    shown = np.sort(np.argsort(-sizes, kind="stable")[:_MOST_CLUSTERS])
+    if len(shown) == 0:
+        return "\n".join([*lines, "Raise the radius, or lower min_points."])
+    rows = [["rows", *(f"{amount(sizes[k])} ({sizes[k] / sizes.sum():.0%})" for k in shown)]]
+    rows += [
+        [name, *(f"{v:.4f}" if isinstance(v, float) else label_text(v) for v in values)]
+        for name, values in model.cluster_centers_.iloc[shown].items()
+    ]
+    lines += ["", grid(["centre", *(f"cluster{k}" for k in shown)], rows, "<" + ">" * len(shown))]
+    return "\n".join(
+        lines + [f"Only the {len(shown)} largest are shown."] * (len(shown) < len(sizes))
+    )
+
+
+@_body.register
+def _(model: Apriori) -> str:
+    rules, metric = model.rules_, model.metric
+    head = (
+        f"Least support {model.support_:.6g} ({model.min_count_:,} of "
+        f"{counted(model.n_rows_, 'row')}) after {counted(model.n_cycles_, 'cycle')}; least "
+        f"{metric} {model.min_metric_:g}"
+    )
+    if rules.empty:
+        return f"{head}\n\nNo rule is good enough. Lower the support or the least {metric}."
+    rows = [
+        [
+            f"{number}.",
+            f"{', '.join(rule['premise'])} ({rule['premise_count']:,}) ==> "
+            f"{', '.join(rule['consequence'])} ({rule['count']:,})",
+            *(f"{rule[name]:.2f}" for name in ("confidence", "lift", "leverage", "conviction")),
+        ]
+        for number, rule in enumerate(rules.to_dict("records"), start=1)
+    ]
+    header = ["", "confidence", "lift", "leverage", "conviction", "rule (rows)"]
+    return f"{head}\n\n" + grid(header, ([row[0], *row[2:], row[1]] for row in rows), ">>>>><")
+
+
+@_body.register
+def _(model: SubsetSearch) -> str:
+    how = "all" if model.strategy_ == "exhaustive" else "a best-first search of"
+    parts = [
+        f"Scored {how} {counted(model.n_subsets_, 'subset')} by the {model.scoring} of AODE. The "
+        "scores chose the winner, so they flatter it."
+    ]
+    for (number, repeats), entries in model.rounds_.groupby(["round", "repeats"]):
+        title = f"Round {number}: {counted(len(entries), 'subset')}, {counted(repeats, 'repeat')}"
+        table = frame_grid(entries[["score", "spread", "subset"]], most=_MOST_ENTRIES)
+        parts.append(f"{title}\n{table}")
+    if test := model.t_test_:
+        verdict = "they differ" if test.p_value < model.significance else "no clear difference"
+        parts.append(f"The last two: t = {test.statistic:.3f}, p = {test.p_value:.3f}; {verdict}.")
+    return "\n\n".join([*parts, f"Selected: {listing(model.selected_, len(model.selected_))}"])

@@ -1,0 +1,34 @@
+"""The base of classifiers that also learn from unlabelled rows."""
+
+from abc import abstractmethod
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from paystreak.core._frames import as_frame, has_names
+from paystreak.core._schema import Table
+from paystreak.core._target import Target
+from paystreak.core._two_class import TwoClassClassifier
+
+
+class SemiSupervised(TwoClassClassifier):
+    @abstractmethod
+    def _fit(self, table: Table, target: Target, pool: Table | None = None) -> None:
+        """Learn from coded rows, and from a `pool` of unlabelled ones with the same schema."""
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, unlabelled: Any = None) -> Self:
+        """Learn from the rows that have a class, and from the table `unlabelled`.
+
+        Without that table, the unlabelled rows are those of `X` whose class is missing.
+        """
+        table, target = self._training_data(X, y, sample_weight)
+        if unlabelled is None:
+            pool = as_frame(X)[pd.isna(np.asarray(y, dtype=object)).ravel()]
+        elif has_names(X) and has_names(unlabelled):
+            pool = as_frame(unlabelled)
+        else:
+            pool = as_frame(unlabelled).set_axis(table.schema.names, axis="columns")
+        self._fit_coded(table, target, pool=table.schema.encode(pool))
+        self._remember(table.schema, X, y, sample_weight)
+        return self

@@ -1,0 +1,62 @@
+"""A tree of one test (Iba and Langley 1992)."""
+
+import numpy as np
+from sklearn.utils import Tags
+
+from paystreak.core._base import Classifier
+from paystreak.core._labels import label_text
+from paystreak.core._members import logarithm
+from paystreak.core._schema import Array, Table
+from paystreak.core._target import Target
+from paystreak.trees._outline import Node, branch_texts
+from paystreak.trees._stumps import Ranks, Stump
+
+
+class DecisionStump(Classifier):
+    """One test of one column, chosen to leave the least class entropy.
+
+    It has three branches: up to a threshold (or equal to one level), the rest, and missing.
+
+    Attributes
+    ----------
+    nodes_ : list of Node
+    """
+
+    _stump: Stump
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.poor_score = True
+        return tags
+
+    @property
+    def nodes_(self) -> list[Node]:
+        stump, labels = self._stump, [label_text(label) for label in self._declared]
+        total = stump.outputs.sum(axis=0)
+
+        def node(branch: str, counts: Array, column: str | None = None) -> Node:
+            leader = labels[np.argmax(counts if counts.any() else total)]
+            weights = dict(zip(labels, counts.tolist(), strict=True))
+            return Node(0 if branch else None, int(bool(branch)), branch, column, leader, weights)
+
+        if stump.column < 0:
+            return [node("", total)]
+        column = self._schema.columns[stump.column]
+        if column.kind == "nominal":
+            texts = [f"{sign} {column.levels[int(stump.point)]}" for sign in ("=", "!=")]
+        else:
+            texts = branch_texts(column, stump.point)
+        return [node("", total, column.name), *map(node, [*texts, "is missing"], stump.outputs)]
+
+    def _fit(self, table: Table, target: Target) -> None:
+        amounts = np.zeros((table.n_rows, target.n_classes))
+        amounts[np.arange(table.n_rows), target.codes] = target.weights
+        self._stump = Ranks.of(table).best(amounts, by_entropy=True)
+
+    def _log_scores(self, table: Table) -> Array:
+        counts = self._stump.outputs
+        counts = np.where(counts.any(axis=1, keepdims=True), counts, counts.sum(axis=0))
+        return logarithm(counts)[self._stump.branches(table)]
+
+    def _is_consistent(self) -> bool:
+        return super()._is_consistent() and self._stump.fits(self._schema, len(self._declared))

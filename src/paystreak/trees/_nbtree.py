@@ -1,0 +1,179 @@
+"""NBTree (Kohavi 1996): a tree with naive Bayes at its leaves."""
+
+import itertools
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from paystreak.core._base import Classifier
+from paystreak.core._errors import check_number
+from paystreak.core._schema import Array, Table
+from paystreak.core._target import Target
+from paystreak.core._threads import thread_map
+from paystreak.evaluate._folds import deal
+from paystreak.preprocess._axis import Spread
+from paystreak.preprocess._bins import Bins, bin_codes
+from paystreak.preprocess._mdl import mdl_bins, purest_cut
+from paystreak.trees._local_bayes import LocalBayes, Validated
+from paystreak.trees._outline import Node, outline
+from paystreak.trees._tree import LEAF, Tree, fan_outs
+
+
+class _Split(NamedTuple):
+    """A test, the children's cross-validated error, and the bins that they reach it with."""
+
+    error: float
+    column: int
+    threshold: float
+    bins: Bins | None
+
+
+_NO_SPLIT = _Split(math.inf, LEAF, math.nan, None)
+
+
+class NBTree(Classifier):
+    """A tree with naive Bayes at its leaves, split only where cross-validation shows a gain.
+
+    Numbers are discretised by MDL at each node, unless the parent's bins do as well. A row that
+    lacks the tested value, or whose branch has fewer rows than folds, gets the node's own model.
+
+    Parameters
+    ----------
+    min_split : float
+        The weight of rows that a node needs in order to be split.
+    min_gain : float
+        The share of the node's cross-validated errors that a split must remove.
+    n_folds : int
+        The folds of that cross-validation.
+    random_state : int, RandomState or None
+        Deals the folds.
+    n_jobs : int or None
+        Threads to use. None is every core.
+
+    Attributes
+    ----------
+    nodes_ : list of Node
+        The tree. A leaf's `prediction` is only its commonest class.
+    """
+
+    _tree: Tree
+    _models: tuple[LocalBayes | None, ...]
+
+    def __init__(
+        self,
+        min_split: float = 30,
+        min_gain: float = 0.05,
+        n_folds: int = 5,
+        random_state: Any = 1,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.min_split = min_split
+        self.min_gain = min_gain
+        self.n_folds = n_folds
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    @property
+    def nodes_(self) -> list[Node]:
+        return outline(self._tree, self._schema, self._declared)
+
+    def _check_options(self) -> None:
+        check_number("min_split", self.min_split, 0)
+        check_number("min_gain", self.min_gain, 0, 1)
+        check_number("n_folds", self.n_folds, 2, 1000, whole=True)
+
+    def _fit(self, table: Table, target: Target) -> None:
+        random, fans = check_random_state(self.random_state), fan_outs(table.schema)
+        queue: list[tuple[Array, Bins | None]] = [(np.arange(table.n_rows), None)]
+        models, nodes = [], []
+        for rows, inherited in queue:  # which grows, level by level
+            own, labels = table.take(rows), target.take(rows)
+            model, split = None, _NO_SPLIT
+            if inherited is None or len(rows) >= self.n_folds:
+                folds = deal(labels.codes, self.n_folds, random)
+                choices = filter(None, [inherited, mdl_bins(own, labels, "plain")])
+                tested = (Validated.of(bins, own, labels, folds) for bins in choices)
+                node = min(tested, key=lambda one: one.error)
+                model = node.model()
+                if node.error > 0 and labels.weights.sum() >= self.min_split:
+                    best = self._best_split(own, node)
+                    split = best if best.error < node.error * (1 - self.min_gain - 1e-9) else split
+            models.append(model)
+            nodes.append((split.column, split.threshold, len(queue), labels.totals()))
+            if split.column != LEAF:
+                branches = _branches(own.values[split.column], split.threshold)
+                queue += [
+                    (part, split.bins) for part in _parted(rows, branches, fans[split.column])
+                ]
+        self._tree = Tree(*(np.array(part) for part in zip(*nodes, strict=True)))
+        self._models = tuple(models)
+
+    def _best_split(self, table: Table, node: Validated) -> _Split:
+        """A number that MDL leaves uncut here may matter below, so its quartiles are tried too."""
+        target, views = node.target, [node]
+        if any(cuts is not None and not len(cuts) for cuts in node.bins.cuts):
+            filled = (
+                cuts
+                if cuts is None or len(cuts)
+                else Spread.of(values, target.weights).quantile_cuts(4)
+                for cuts, values in zip(node.bins.cuts, table.values, strict=True)
+            )
+            views.append(Validated.of(Bins(tuple(filled)), table, target, node.folds))
+
+        def attempt(j: int) -> list[_Split]:
+            values, is_nominal = table.values[j], table.schema.columns[j].kind == "nominal"
+            threshold = math.nan if is_nominal else purest_cut(values, target)
+            if threshold is None:
+                return []
+            branches = _branches(values, threshold).astype(int)
+            is_large = np.bincount(branches + 1) >= self.n_folds
+            branches[~is_large[branches + 1]] = -1
+            errors = (np.where(branches < 0, node.wrong, view.within(branches)) for view in views)
+            return [
+                _Split(float(wrong @ target.weights), j, threshold, view.bins)
+                for wrong, view in zip(errors, views, strict=True)
+                if is_large[1:].sum() > 1
+            ]
+
+        found = itertools.chain(*thread_map(attempt, range(len(table.values))))
+        return min(found, key=lambda split: split.error, default=_NO_SPLIT)
+
+    def _log_scores(self, table: Table) -> Array:
+        tree, scores = self._tree, np.empty((table.n_rows, len(self._declared)))
+        waiting = [(0, np.arange(table.n_rows))]
+        while waiting:
+            node, rows = waiting.pop()
+            model, children = self._models[node], tree.children(node, table.schema)
+            if children:
+                branches = _branches(table.values[tree.columns[node]][rows], tree.thresholds[node])
+                goes_on = np.array(
+                    [self._models[child] is not None for child in children] + [False]
+                )
+                parts = zip(children, _parted(rows, branches, len(children)), goes_on, strict=False)
+                waiting += [(child, part) for child, part, goes in parts if goes and len(part)]
+                rows = rows[~goes_on[branches]]
+            if model is not None and len(rows):
+                scores[rows] = model.log_scores(table.take(rows))
+        return scores
+
+    def _is_consistent(self) -> bool:
+        shape = self._schema, len(self._declared)
+        return (
+            super()._is_consistent()
+            and self._tree.fits(*shape)
+            and len(self._models) == len(self._tree.columns)
+            and self._models[0] is not None
+            and all(model is None or model.fits(*shape) for model in self._models)
+        )
+
+
+def _branches(values: Array, threshold: float) -> Array:
+    """Each value's child, or -1 for a gap."""
+    return values if math.isnan(threshold) else bin_codes(values, np.array([threshold]))
+
+
+def _parted(rows: Array, branches: Array, n_children: int) -> list[Array]:
+    order = np.argsort(branches, kind="stable")
+    return np.split(rows[order], np.searchsorted(branches[order], np.arange(n_children)))[1:]

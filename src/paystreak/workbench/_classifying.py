@@ -1,0 +1,84 @@
+"""What `paystreak classify` does, and `paystreak score` with its models."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import is_classifier
+
+from paystreak.core import _progress
+from paystreak.core._errors import PaystreakError, counted
+from paystreak.core._frames import side_by_side
+from paystreak.core._habits import Habits
+from paystreak.core._labels import label_text
+from paystreak.evaluate._assess import Examples
+from paystreak.evaluate._evaluation import Evaluation, prediction_columns
+from paystreak.evaluate._testing import SuppliedSet, Testing
+from paystreak.io._options import ReadOptions
+from paystreak.io._raw import Remarks
+from paystreak.ranking._campaign import Campaign
+from paystreak.ranking._job import rows_to_score
+from paystreak.workbench._dataset import Dataset
+
+
+@dataclass(frozen=True)
+class Classification:
+    """A model of all the labelled rows, and its test. `ids` name the rows that were tested."""
+
+    model: Any
+    target: str
+    evaluation: Evaluation
+    ids: pd.Series | None
+
+    @property
+    def predictions(self) -> pd.DataFrame:
+        found = self.evaluation.predictions
+        if self.ids is None:
+            return found
+        return side_by_side(self.ids.iloc[found["row"] - 1].to_frame(), found)
+
+
+def classify(data: Dataset, estimator: Any, test: Testing | Path) -> Classification:
+    """Test `estimator`, on another file if `test` is a path, and fit it to all the rows."""
+    examples, tested = Examples.of(data.X, data.y, data.weights), data
+    if n_left := len(examples.codes) - len(examples.usable):
+        data.remarks.notes.append(
+            f"Learnt nothing from {counted(n_left, 'row')} with no class or weight."
+        )
+    if isinstance(test, Path):
+        tested = data.alike(test)
+        y = [None] * len(tested.X) if tested.y is None else tested.y
+        data.remarks.notes += [f"{test.name}: {text}" for text in tested.remarks.notes]
+        data.remarks.warnings += [f"{test.name}: {text}" for text in tested.remarks.warnings]
+        test = SuppliedSet(tested.X, y, tested.weights)
+    with _progress.task(f"Fitting {type(estimator).__name__}"):
+        model = examples.fit(estimator, examples.usable)
+    model._habits = Habits.of(data.frame, data.y, data.weights)
+    evaluation = examples.assess(estimator, test, model)
+    return Classification(model, str(data.roles.target), evaluation, tested.ids)
+
+
+def predict_file(
+    model: Any, path: Path, reading: ReadOptions, id_column: str | None, keep: tuple[str, ...]
+) -> tuple[pd.DataFrame, Remarks]:
+    """Each row's prediction and probabilities, in the file's order."""
+    if not is_classifier(model):
+        raise PaystreakError(
+            f"The file holds a {type(model).__name__}; score needs a model from rank or classify."
+        )
+    source, frame = rows_to_score(
+        path, reading, model._needed(), model._habits, id_column, Campaign(keep=keep)
+    )
+    classes = pd.Index(model.classes_)
+    columns = prediction_columns(
+        classes.get_indexer(model.predict(frame)),
+        model.predict_proba(frame),
+        [label_text(label) for label in classes],
+    )
+    named = [source.column(id_column, "--id")] if id_column else []
+    named += [source.column(name, "--keep") for name in keep]
+    rows = {} if id_column else {"row": np.arange(1, len(frame) + 1)}
+    table = side_by_side(frame[list(dict.fromkeys(named))], pd.DataFrame(rows | columns))
+    return table[[*rows, *table.columns.difference(list(rows), sort=False)]], source.remarks

@@ -1,0 +1,44 @@
+"""What `paystreak cluster` does."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+from sklearn.utils.validation import has_fit_parameter
+
+from paystreak.cluster import ClassMatch, classes_to_clusters
+from paystreak.cluster._clusterer import NOISE
+from paystreak.core import _progress
+from paystreak.core._errors import PaystreakError
+from paystreak.core._frames import side_by_side
+from paystreak.workbench._dataset import Dataset
+
+
+@dataclass(frozen=True)
+class Clustering:
+    """A fitted clusterer and, if a target was kept from it, how its clusters match the classes."""
+
+    model: Any
+    match: ClassMatch | None
+
+    @property
+    def n_noise(self) -> int:
+        return int((self.model.labels_ == NOISE).sum())
+
+    def table(self, data: Dataset) -> pd.DataFrame:
+        """The file with each row's cluster, as a label so that nothing takes it for an amount."""
+        names = [f"cluster{k}" for k in range(self.model.n_clusters_)]
+        names += ["noise"] * bool(self.n_noise)
+        clusters = pd.Categorical.from_codes(self.model.labels_ % len(names), names)
+        return side_by_side(data.as_written(data.names), pd.DataFrame({"cluster": clusters}))
+
+
+def cluster(data: Dataset, model: Any) -> Clustering:
+    name, weights = type(model).__name__, data.weights
+    if weights is not None and not has_fit_parameter(model, "sample_weight"):
+        raise PaystreakError(f"{name} takes no row weights. Leave them out, or use KMeans.")
+    with _progress.task(f"Fitting {name}"):
+        model.fit(data.X, **({} if weights is None else {"sample_weight": weights}))
+    if data.y is None:
+        return Clustering(model, None)
+    return Clustering(model, classes_to_clusters(data.y, model.labels_, sample_weight=weights))
