@@ -42,11 +42,54 @@ def add_rows(
                 cells[uint64(line + slots[uint64(j)])] += weight
 
 
-@njit(nogil=True, cache=True)
-def smooth_children(
-    counts: Array, starts: Array, lines: Array, pseudo: Array, factors: Array
+@njit(nogil=True, cache=True, inline="always")
+def estimate(count: float, total: float, outcomes: int, m: float) -> float:
+    """A probability by the m-estimate, or by Laplace's correction if `m` is 0."""
+    if m == 0:
+        return (count + 1) / (total + outcomes)
+    return (count + m / outcomes) / (total + m)
+
+
+@njit(nogil=True, cache=True, error_model="numpy")
+def smooth(
+    totals: Array,
+    counts: Array,
+    starts: Array,
+    lines: Array,
+    smoothing: tuple[float, float],
+    out: tuple[Array, Array, Array],
 ) -> None:
-    """Fill one class's P(x_j | y, x_i), adding `pseudo[j]` to the count of each level of j."""
+    """Turn a stack of tables of counts (tables, classes, cells) into the arrays of `Factors`.
+
+    `smoothing` is the frequency limit and m. The factors in `out` start at 1, and the rest at 0.
+    """
+    (limit, m), (factors, is_parent, log_naive), n_classes = smoothing, out, totals.shape[1]
+    for t in range(len(totals)):
+        for y in range(n_classes):
+            _smooth_children(counts[t, y], starts, lines, m, factors[t, y])
+            log_naive[t, y, -1] = math.log(estimate(totals[t, y], totals[t].sum(), n_classes, m))
+        for i in range(len(starts) - 1):
+            arity, levels = starts[i + 1] - starts[i] - 1, range(starts[i] + 1, starts[i + 1])
+            known = np.zeros(n_classes)
+            for slot in levels:
+                seen = 0.0
+                for y in range(n_classes):
+                    seen += counts[t, y, lines[slot] + starts[i]]
+                    known[y] += counts[t, y, lines[slot] + starts[i]]
+                # Sums of fractional weights may fall a rounding error short of the limit.
+                is_parent[t, slot] = seen >= limit * (1 - 1e-9)
+            everyone = known.sum()
+            for slot in levels:
+                for y in range(n_classes):
+                    cell = lines[slot] + starts[i]
+                    single = counts[t, y, cell]
+                    factors[t, y, cell] = estimate(single, everyone, n_classes * arity, m)
+                    log_naive[t, y, slot] = math.log(estimate(single, known[y], arity, m))
+
+
+@njit(nogil=True, cache=True, error_model="numpy")
+def _smooth_children(counts: Array, starts: Array, lines: Array, m: float, factors: Array) -> None:
+    """Fill one class's P(x_j | y, x_i)."""
     n_columns = len(starts) - 1
     for i in range(n_columns):
         skipped = starts[i + 1] - starts[i] - 1
@@ -54,15 +97,33 @@ def smooth_children(
             for j in range(n_columns):
                 if j == i:
                     continue
-                arity = starts[j + 1] - starts[j] - 1
+                arity, total = starts[j + 1] - starts[j] - 1, 0.0
                 first = lines[slot] + starts[j] + 1 - (skipped if j > i else 0)
-                total = pseudo[j] * arity
                 for x in range(arity):
                     cell = first + x if j > i else lines[starts[j] + 1 + x] + slot - arity
-                    factors[first + x] = counts[cell] + pseudo[j]
+                    factors[first + x] = counts[cell]
                     total += counts[cell]
                 for x in range(arity):
-                    factors[first + x] /= total
+                    factors[first + x] = estimate(factors[first + x], total, arity, m)
+
+
+@njit(nogil=True, cache=True)
+def stacked_log_scores(
+    codes: Array,
+    bounds: Array,
+    subset: Array,
+    starts: Array,
+    lines: Array,
+    stack: tuple[Array, Array, Array],
+    out: Array,
+) -> None:
+    """`log_scores` of the rows from ``bounds[t]`` to ``bounds[t + 1]`` by table t of a stack."""
+    factors, is_parent, log_naive = stack
+    for t in range(len(factors)):
+        rows = codes[bounds[t] : bounds[t + 1]]
+        log_scores(
+            rows, subset, starts, lines, is_parent[t], factors[t], log_naive[t], out, bounds[t]
+        )
 
 
 @njit(nogil=True, cache=True)
@@ -75,8 +136,9 @@ def log_scores(
     factors: Array,
     log_naive: Array,
     out: Array,
+    at: int,
 ) -> None:
-    """Write AODE's log score on the rising columns `subset` to `out` (classes, rows).
+    """Write AODE's log score on the rising columns `subset` to `out` (classes, rows) from `at`.
 
     `log_naive` (classes, slots + 1) is naive Bayes, its prior last, for rows without a parent.
     """
@@ -111,10 +173,10 @@ def log_scores(
         for y in range(n_classes):
             for r in range(n):
                 if totals[y, r] > _TINY:
-                    out[y, first + r] = math.log(totals[y, r])
+                    out[y, at + first + r] = math.log(totals[y, r])
                 else:
                     row = slots[:, r]
-                    out[y, first + r] = _log_score(
+                    out[y, at + first + r] = _log_score(
                         row, subset, starts, lines, is_parent, factors[y], log_naive[y]
                     )
 

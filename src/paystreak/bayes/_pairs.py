@@ -1,6 +1,6 @@
 """AODE's counts of pairs of levels, and the probabilities made from them.
 
-Counts add and subtract, which is what makes updates, folds and partitions cheap. The layout of the
+Counts add up, which is what makes updates, folds and partitions cheap. The layout of the
 arrays is described in `_pair_kernels`.
 """
 
@@ -49,18 +49,6 @@ class Layout:
         """The cell in which each slot stands alone."""
         return self.lines[:-1] + self.starts[self.column_of_slot]
 
-    @cached_property
-    def is_level(self) -> Array:
-        """Whether each slot is a level, and not the missing one."""
-        return np.arange(self.starts[-1]) != self.starts[self.column_of_slot]
-
-    def known_totals(self, by_slot: Array) -> Array:
-        """Replace each slot's figure (classes, slots) by the sum over its column's levels."""
-        if len(self.arities) == 0:
-            return by_slot
-        sums = np.add.reduceat(by_slot * self.is_level, self.starts[:-1], axis=1)
-        return sums[:, self.column_of_slot]
-
 
 @dataclass(frozen=True)
 class PairCounts:
@@ -74,13 +62,6 @@ class PairCounts:
         shape = (len(self.totals), self.layout.lines[-1])
         sound = self.cells.shape == shape and self.cells.dtype == np.float64
         require(sound and self.totals.ndim == 1, "AODE's counts do not fit its columns")
-
-    @classmethod
-    def of_codes(cls, layout: Layout, codes: Array, target: Target) -> PairCounts:
-        """Count a code matrix (rows, columns) on this thread."""
-        cells = np.zeros((target.n_classes, layout.lines[-1]))
-        kernels.add_rows(codes, target.codes, target.weights, layout.starts, layout.lines, cells)
-        return cls(layout, target.totals(), cells)
 
     @classmethod
     def of(cls, table: Table, target: Target) -> PairCounts:
@@ -104,9 +85,6 @@ class PairCounts:
     def __add__(self, other: PairCounts) -> PairCounts:
         return PairCounts(self.layout, self.totals + other.totals, self.cells + other.cells)
 
-    def __sub__(self, other: PairCounts) -> PairCounts:
-        return PairCounts(self.layout, self.totals - other.totals, self.cells - other.cells)
-
     def widened(self, layout: Layout) -> PairCounts:
         """The same counts in a layout that has more levels at the ends of its columns."""
         old = self.layout
@@ -122,29 +100,25 @@ class PairCounts:
 
     def smoothed(self, frequency_limit: float = 1, m_estimate: float | None = None) -> Factors:
         """Probabilities by Laplace's correction, or else by the m-estimate."""
-        layout, n_classes = self.layout, len(self.totals)
+        stack = smoothed_stack(
+            self.layout, self.totals[None], self.cells[None], frequency_limit, m_estimate
+        )
+        return Factors(self.layout, *(part[0] for part in stack))
 
-        def pseudo(outcomes: Array | int) -> Array:
-            ones = np.ones(np.shape(outcomes))
-            return ones if m_estimate is None else m_estimate / np.maximum(outcomes, ones)
 
-        def estimate(count: Array, total: Array, outcomes: Array | int) -> Array:
-            return (count + pseudo(outcomes)) / (total + pseudo(outcomes) * outcomes)
-
-        factors = np.ones_like(self.cells)
-        for counts, out in zip(self.cells, factors, strict=True):
-            kernels.smooth_children(
-                counts, layout.starts, layout.lines, pseudo(layout.arities), out
-            )
-        singles = self.cells[:, layout.own_cells]
-        known = layout.known_totals(singles)
-        arities = np.maximum(layout.arities, 1)[layout.column_of_slot]
-        factors[:, layout.own_cells] = estimate(singles, known.sum(axis=0), n_classes * arities)
-        naive = np.where(layout.is_level, estimate(singles, known, arities), 1.0)
-        prior = estimate(self.totals, self.totals.sum(), n_classes)
-        # Sums of fractional weights may fall a rounding error short of the limit.
-        is_parent = layout.is_level & (singles.sum(axis=0) >= frequency_limit * (1 - 1e-9))
-        return Factors(layout, factors, is_parent, np.log(np.column_stack([naive, prior])))
+def smoothed_stack(
+    layout: Layout, totals: Array, cells: Array, frequency_limit: float, m_estimate: float | None
+) -> tuple[Array, Array, Array]:
+    """The arrays of `Factors` for each of a stack of tables of counts."""
+    n_slots = layout.starts[-1]
+    out = (
+        np.ones(cells.shape),
+        np.zeros((len(cells), n_slots), bool),
+        np.zeros((*totals.shape, n_slots + 1)),
+    )
+    smoothing = (float(frequency_limit), float(m_estimate or 0))
+    kernels.smooth(totals, cells, layout.starts, layout.lines, smoothing, out)
+    return out
 
 
 def checked_layout(table: Table, n_classes: int) -> Layout:
@@ -170,24 +144,15 @@ class Factors:
     is_parent: Array
     log_naive: Array
 
-    def score_codes(self, codes: Array, subset: Array) -> Array:
-        """Log scores (classes, rows) of a code matrix, using only the rising columns `subset`."""
+    def _score_codes(self, codes: Array) -> Array:
+        """Log scores (classes, rows) of a code matrix."""
         layout, out = self.layout, np.empty((len(self.cells), len(codes)))
-        kernels.log_scores(
-            codes,
-            subset,
-            layout.starts,
-            layout.lines,
-            self.is_parent,
-            self.cells,
-            self.log_naive,
-            out,
-        )
+        every, parts = np.arange(len(layout.arities)), (self.is_parent, self.cells, self.log_naive)
+        kernels.log_scores(codes, every, layout.starts, layout.lines, *parts, out, 0)
         return out
 
     def score(self, table: Table) -> Array:
         """Log scores (rows, classes) of an all-nominal table."""
-        every = np.arange(len(self.layout.arities))
         pieces = chunks(table.n_rows, _ROWS_PER_CHUNK) or [slice(0, 0)]
-        parts = thread_map(lambda rows: self.score_codes(table.take(rows).codes(), every), pieces)
+        parts = thread_map(lambda rows: self._score_codes(table.take(rows).codes()), pieces)
         return np.hstack(parts).T

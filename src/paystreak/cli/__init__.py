@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from paystreak.cli import _filtering, _learning, _mining, _ranking, _tables
+from paystreak.cli import _filtering, _learning, _mining, _models, _ranking, _tables
 from paystreak.cli._terminal import friendly
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -14,6 +14,7 @@ for command in (
     _ranking.demo,
     _ranking.rank,
     _ranking.score,
+    _models.update,
     _tables.describe,
     _tables.convert,
     _filtering.filter,

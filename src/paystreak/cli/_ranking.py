@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 
 Folder = Annotated[Path, Option(metavar="DIR", help="The folder for the outputs.")]
 Method = Annotated[
-    Literal["blend", "aode"],
-    Option(help="blend ranks best; aode is a small model of a few columns."),
+    Literal["blend", "aode", "classic"],
+    Option(help="blend ranks best; aode is small, and can be updated; classic is the recipe."),
 ]
 
 
@@ -43,6 +43,14 @@ def rank(
     id: Annotated[str | None, column("Names the rows in the list.")] = None,
     ignore: Annotated[list[str] | None, column("Keep out of the model. Repeatable.")] = None,
     method: Method = "blend",
+    settings: Annotated[
+        list[str] | None,
+        Option(
+            "--set",
+            metavar="OPTION=VALUE",
+            help="A number of classic; see `paystreak learners ClassicRecipe`. Repeatable.",
+        ),
+    ] = None,
     effort: Annotated[
         Literal["quick", "normal", "thorough"], Option(help="Trades time for quality.")
     ] = "normal",
@@ -78,6 +86,7 @@ def rank(
         id=id,
         ignore=tuple(ignore or ()),
         method=method,
+        set=tuple(settings or ()),
         effort=effort,
         weight=weight,
         group=group,

@@ -208,6 +208,11 @@ class Table:
         n_rows = len(range(self.n_rows)[rows] if isinstance(rows, slice) else rows)
         return Table(self.schema, tuple(values[rows] for values in self.values), n_rows)
 
+    def followed_by(self, other: Table) -> Table:
+        """These rows, and then those of another table of this schema."""
+        values = tuple(map(np.concatenate, zip(self.values, other.values, strict=True)))
+        return Table(self.schema, values, self.n_rows + other.n_rows)
+
     def select(self, positions: Sequence[int] | Array) -> Table:
         values = tuple(self.values[j] for j in positions)
         return Table(self.schema.select(positions), values, self.n_rows)

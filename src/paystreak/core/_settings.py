@@ -16,7 +16,7 @@ from paystreak.core._catalogue import ESTIMATORS, Role, estimator_class, find_na
 from paystreak.core._errors import PaystreakError, suggestion
 
 #: The options that hold another estimator, and its role.
-_NESTED: dict[str, Role] = {"estimator": "classifier", "filter": "filter"}
+_NESTED: dict[str, Role] = {"estimator": "classifier", "filter": "filter", "recipe": "classifier"}
 _WORDS = {"none": None, "true": True, "false": False}
 _SECTION = re.compile(r"^Parameters\n-+\n(.*?)(?:\n\n\w+\n-+\n|\Z)", re.DOTALL | re.MULTILINE)
 _ENTRY = re.compile(r"^(\w[\w, ]*?)(?: : (.*))?$((?:\n    .*)*)", re.MULTILINE)

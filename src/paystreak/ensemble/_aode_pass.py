@@ -4,7 +4,7 @@ import math
 
 from numba import njit, uint64
 
-from paystreak.bayes._pair_kernels import add_rows
+from paystreak.bayes._pair_kernels import add_rows, estimate
 from paystreak.core._schema import Array
 
 
@@ -45,7 +45,7 @@ def _log_score(
     limit, m = smoothing
     n_classes, n_rows = len(totals), totals.sum()
     total, shift = 0.0, 0.0  # the score is total * exp(shift)
-    naive = math.log(_estimate(totals[y], n_rows, n_classes, m))
+    naive = math.log(estimate(totals[y], n_rows, n_classes, m))
     for i in range(len(codes)):
         if codes[i] < 0:
             continue
@@ -55,10 +55,10 @@ def _log_score(
         for k in range(n_classes):
             seen, known = seen + cells[k, alone], known - cells[k, gap]
         if total == 0:
-            naive += math.log(_estimate(single, totals[y] - cells[y, gap], arity, m))
+            naive += math.log(estimate(single, totals[y] - cells[y, gap], arity, m))
         if seen < limit * (1 - 1e-9):
             continue
-        term, log_term = _estimate(single, known, n_classes * arity, m), 0.0
+        term, log_term = estimate(single, known, n_classes * arity, m), 0.0
         for j in range(len(codes)):
             if j != i and codes[j] >= 0:
                 other, outcomes = starts[j] + 1 + codes[j], starts[j + 1] - starts[j] - 1
@@ -69,7 +69,7 @@ def _log_score(
                         lines[other] + slot - outcomes,
                         lines[starts[j]] + slot - outcomes,
                     )
-                term *= _estimate(
+                term *= estimate(
                     cells[y, uint64(both)], single - cells[y, uint64(lacking)], outcomes, m
                 )
                 if term < 1e-200:
@@ -80,10 +80,3 @@ def _log_score(
             total, shift = total * math.exp(shift - log_term), log_term
         total += term if log_term == shift else term * math.exp(log_term - shift)
     return shift + math.log(total) if total > 0 else naive
-
-
-@njit(nogil=True, cache=True, inline="always")
-def _estimate(count: float, total: float, outcomes: int, m: float) -> float:
-    if m == 0:
-        return (count + 1) / (total + outcomes)
-    return (count * outcomes + m) / ((total + m) * outcomes)

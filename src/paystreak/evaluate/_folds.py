@@ -94,7 +94,9 @@ def stratified_folds(y: Any, n_folds: int = 10, random_state: Any = None) -> Arr
 def deal(codes: Array, n_folds: int, random: np.random.RandomState) -> Array:
     """Shuffle the rows, line them up by class code, and deal them out in turn."""
     shuffled = random.permutation(len(codes))
-    lined_up = shuffled[np.argsort(codes[shuffled], kind="stable")]
+    # Racing deals thousands of times, and NumPy sorts small whole numbers far faster.
+    keys = codes.astype(np.int16) if np.abs(codes).max(initial=0) < 2**15 else codes
+    lined_up = shuffled[np.argsort(keys[shuffled], kind="stable")]
     folds = np.empty(len(codes), dtype=np.int32)
     folds[lined_up] = np.arange(len(codes)) % n_folds
     return folds

@@ -61,6 +61,18 @@ def auc_interval(
     return float(expit(logit(area) - reach)), float(expit(logit(area) + reach))
 
 
+def auc_gain(
+    hits: Array, before: Array, after: Array, weights: Array, groups: Array | None
+) -> tuple[float, float]:
+    """How much higher the AUC of `after` is on the same rows, and DeLong's standard error."""
+    changes = _placements(hits, after, weights) - _placements(hits, before, weights)
+    shares = weights / np.where(hits, weights[hits].sum(), weights[~hits].sum())
+    gain = float(shares[hits] @ changes[hits])
+    influence = shares * (changes - gain)
+    influence = influence if groups is None else np.bincount(groups, influence)
+    return gain, float(np.sqrt(influence @ influence))
+
+
 def d1(y_true: Any, y_score: Any, *, positive: Any = None) -> float:
     """Σ 1/g over pairs with a negative g places above a positive. Ties keep the rows' order."""
     hits = _in_rank_order(y_true, y_score, positive)

@@ -3,5 +3,6 @@
 from paystreak.ranking._campaign import Campaign
 from paystreak.ranking._profit import CutOff
 from paystreak.ranking._ranker import Ranker
+from paystreak.ranking._recipe import ClassicRecipe
 
-__all__ = ["Campaign", "CutOff", "Ranker"]
+__all__ = ["Campaign", "ClassicRecipe", "CutOff", "Ranker"]

@@ -1,5 +1,6 @@
 """The `aode` method: group each column, shortlist, search the subsets, and count."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,7 +11,8 @@ from paystreak.core._threads import thread_map
 from paystreak.preprocess._axis import Axis, Spread
 from paystreak.preprocess._mdl import mdl_cuts
 from paystreak.ranking._aode_scorer import AodeScorer, grouped
-from paystreak.ranking._calibration import Mix, mixes
+from paystreak.ranking._aode_trials import Trial, tried
+from paystreak.ranking._calibration import mixes
 from paystreak.ranking._sample import Fit, Fold, Sample
 from paystreak.select._gain import column_merits
 from paystreak.select._racing import best_first, race
@@ -41,34 +43,53 @@ _SEARCHES = {
 }
 
 
+@dataclass(frozen=True)
+class AodeRecord:
+    """What was tried. If any of it was kept, `plain` is the model without it, for updates."""
+
+    trials: tuple[Trial, ...]
+    plain: AodeScorer | None
+
+
 def fit_aode(sample: Sample, folds: list[Fold], effort: str) -> Fit[AodeScorer]:
     """Run the whole method on all the rows, and again inside each fold."""
 
-    def run(fold: Fold | None) -> AodeScorer:
-        return _fit_once(sample if fold is None else sample.take(fold.train), _SEARCHES[effort])
+    def run(fold: Fold | None) -> tuple[AodeScorer, AodeScorer, tuple[Trial, ...]]:
+        is_pooled = sample.pool is not None
+        own = (
+            sample
+            if fold is None
+            else sample.without(fold)
+            if is_pooled
+            else sample.take(fold.train)
+        )
+        return _fit_once(own, _SEARCHES[effort])
 
-    final, *by_fold = thread_map(run, [None, *folds], "Searching for the best columns")
-    raw = [
-        scorer.log_odds(sample.table.take(fold.test))[None]
-        for scorer, fold in zip(by_fold, folds, strict=True)
-    ]
-    mix, fold_mixes = mixes(sample, folds, raw)
+    def calibrated(scorers: Sequence[AodeScorer]) -> list[AodeScorer]:
+        pairs = zip(scorers[1:], tests, strict=True)
+        mix, fold_mixes = mixes(sample, folds, [one.log_odds(rows)[None] for one, rows in pairs])
+        return list(map(AodeScorer.calibrated, scorers, [mix, *fold_mixes]))
+
+    tests = [sample.table.take(fold.test) for fold in folds]
+    runs = thread_map(run, [None, *folds], "Searching for the best columns")
+    plain, best, trials = zip(*runs, strict=True)
+    final, *by_fold = calibrated(best)
     return Fit(
-        _calibrated(final, mix),
-        [own.apply(log_odds) for own, log_odds in zip(fold_mixes, raw, strict=True)],
-        lambda k: _calibrated(by_fold[k], fold_mixes[k]),
+        final,
+        list(map(AodeScorer.log_odds, by_fold, tests)),
+        by_fold.__getitem__,
+        AodeRecord(trials[0], None if best[0] is plain[0] else calibrated(plain)[0]),
     )
 
 
-def _calibrated(scorer: AodeScorer, mix: Mix) -> AodeScorer:
-    return replace(scorer, intercept=mix.intercept, slope=float(mix.weights[0]))
-
-
-def _fit_once(sample: Sample, search: _Search) -> AodeScorer:
+def _fit_once(sample: Sample, search: _Search) -> tuple[AodeScorer, AodeScorer, tuple[Trial, ...]]:
+    """The plain model, the one with whatever helped it, and what was tried."""
     axes = _shortlist(sample, search.shortlist)
-    winner = [axes[j] for j in _best_subset(sample, axes, search)]
-    counts = PairCounts.of(grouped(sample.table, winner), sample.target)
-    return AodeScorer(tuple(winner), counts, _M_ESTIMATE)
+    winner = tuple(axes[j] for j in _best_subset(sample, axes, search))
+    table, pool = grouped(sample.table, winner), sample.pool and grouped(sample.pool, winner)
+    plain = AodeScorer(winner, PairCounts.of(table, sample.target), _M_ESTIMATE)
+    counts, trials = tried(replace(sample, table=table, pool=pool), _M_ESTIMATE)
+    return plain, plain if counts is None else replace(plain, counts=counts), trials
 
 
 def _shortlist(sample: Sample, size: int) -> list[Axis]:
@@ -126,7 +147,7 @@ def _best_subset(sample: Sample, axes: list[Axis], search: _Search) -> Subset:
 
     by_auc = Validation(table, sample.target, "roc_auc", _M_ESTIMATE)
     folds = by_auc.folds(plan)
-    if len({code for fold in folds for code in np.unique(fold.target.codes)}) < 2:
+    if len(np.unique(folds.target.codes)) < 2:
         return start
     scores = best_first_search(by_auc, folds, start, patience=1, most_columns=_MOST_COLUMNS)
     return race(

@@ -1,10 +1,10 @@
-"""The fitted model of the `aode` method: a few grouped columns, their counts, and a calibration."""
+"""The fitted model of `aode` and `classic`: a few grouped columns, counts, and a calibration."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from paystreak.core._base import TIE
 from paystreak.core._schema import Array, Column, Schema, Table
 from paystreak.core._threads import chunks, thread_map
 from paystreak.preprocess._axis import Axis
+from paystreak.ranking._calibration import Mix
 from paystreak.select._all_subsets import log_odds_of_all
 
 _VALUES_PER_TASK = 2**20
@@ -38,9 +39,12 @@ class AodeScorer:
 
     axes: tuple[Axis, ...]
     counts: PairCounts
-    m_estimate: float
+    m_estimate: float | None
     intercept: float = 0.0
     slope: float = 1.0
+
+    def calibrated(self, mix: Mix) -> AodeScorer:
+        return replace(self, intercept=mix.intercept, slope=float(mix.weights[0]))
 
     def columns(self) -> set[int]:
         return {axis.column for axis in self.axes}
@@ -75,7 +79,7 @@ class AodeScorer:
             and arities.dtype == np.int64
             and arities.tolist() == [axis.size(schema) for axis in self.axes]
             and len(self.counts.totals) == 2
-            and self.m_estimate > 0
+            and (self.m_estimate is None or self.m_estimate > 0)
         )
 
 

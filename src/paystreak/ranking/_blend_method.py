@@ -1,5 +1,7 @@
 """The `blend` method: Bayesian models and boosted trees, weighed on held-out rows."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from paystreak.bayes._evidence import Witness
@@ -11,7 +13,7 @@ from paystreak.evaluate._order import weighted_auc
 from paystreak.ranking._blend_scorer import BlendScorer
 from paystreak.ranking._boosting import Groundwork, Recipe, boost
 from paystreak.ranking._calibration import Mix, mixes
-from paystreak.ranking._sample import Fit, Fold, Member, Sample
+from paystreak.ranking._sample import Fit, Fold, Sample
 
 _INNER_FOLDS = 10
 _L1, _L2 = 1.5, 20.0
@@ -38,6 +40,21 @@ _RECIPES = {
     "normal": [_CORRECTING, _RANDOM],
     "thorough": [_CORRECTING.paced(0.5), _RANDOM.paced(0.5), _PLAIN],
 }
+
+
+@dataclass(frozen=True)
+class Member:
+    """One model of a blend: its own held-out AUC, its weight, and its trees in the final model."""
+
+    name: str
+    auc: float
+    weight: float
+    trees: int
+
+
+@dataclass(frozen=True)
+class BlendRecord:
+    members: tuple[Member, ...]
 
 
 def fit_blend(sample: Sample, folds: list[Fold], effort: str) -> Fit[BlendScorer]:
@@ -88,5 +105,5 @@ def fit_blend(sample: Sample, folds: list[Fold], effort: str) -> Fit[BlendScorer
         blended(0, mix),
         [own.apply(log_odds) for own, log_odds in zip(fold_mixes, raw, strict=True)],
         lambda k: blended(k + 1, fold_mixes[k]),
-        summaries,
+        BlendRecord(summaries),
     )

@@ -14,7 +14,9 @@ import pandas as pd
 from paystreak.core._errors import PaystreakError, counted
 from paystreak.core._frames import WEIGHT_COLUMN
 from paystreak.core._habits import Habits
-from paystreak.core._schema import Schema
+from paystreak.core._labels import label_text, match, name_key
+from paystreak.core._schema import Array, Schema
+from paystreak.core._settings import configured
 from paystreak.io._options import ReadOptions
 from paystreak.io._read import Source
 from paystreak.ranking._campaign import Campaign, Listing
@@ -34,6 +36,7 @@ class RankRequest:
     id: str | None = None
     ignore: tuple[str, ...] = ()
     method: str = "blend"
+    set: tuple[str, ...] = ()
     effort: str = "normal"
     weight: str | None = None
     group: str | None = None
@@ -52,19 +55,26 @@ class RankRequest:
 
 @dataclass(frozen=True)
 class RankResult:
-    """A run's model and list. `ranked` says which rows the list is of."""
+    """A run's model and list. `ranked` says which rows the list is of.
+
+    `added` has the rows that the classic recipe co-trained on, named as in the list.
+    """
 
     request: RankRequest
     ranker: Ranker
     listing: Listing
     ranked: Literal["score_file", "unlabelled_rows", "out_of_fold"]
     segments: pd.DataFrame | None
+    added: pd.DataFrame | None
     notes: list[str]
     warnings: list[str]
 
 
 def rank_files(request: RankRequest) -> RankResult:
     """Read and check every input, then learn, then list."""
+    if request.set and request.method != "classic":
+        raise PaystreakError("--set changes the numbers of --method classic, and of no other.")
+    recipe = configured("ClassicRecipe", request.set) if request.set else None
     source = Source.open(
         request.train, request.reading, [request.target, *filter(None, [request.id])]
     )
@@ -105,6 +115,7 @@ def rank_files(request: RankRequest) -> RankResult:
 
     ranker = Ranker(
         request.method,
+        recipe=recipe,
         positive=request.positive,
         effort=request.effort,
         id_column=roles.get("id"),
@@ -133,6 +144,7 @@ def rank_files(request: RankRequest) -> RankResult:
         listing,
         "score_file" if request.score else "out_of_fold" if new is None else "unlabelled_rows",
         None if segments is None else ranker.quality_by(segments),
+        _added(ranker, new, rows + 1) if request.method == "classic" else None,
         notes + listing.notes,
         ranker.warnings_ + warnings + listing.warnings,
     )
@@ -157,11 +169,27 @@ def score_file(
         source.column(id_column, "--id")
     listing = ranker._listing(frame, campaign)
     (notes, warnings), (drifted, new_levels) = _remarks([source]), ranker._drift(frame)
+    if n_later := ranker._census.later_rows:
+        notes.append(
+            f"The model was updated with {counted(n_later, 'row')}; its calibration and the rates "
+            "in its reasons date from before that."
+        )
     return replace(
         listing,
         notes=notes + new_levels + listing.notes,
         warnings=warnings + drifted + listing.warnings,
     )
+
+
+def _added(ranker: Ranker, new: pd.DataFrame | None, row_numbers: Array) -> pd.DataFrame:
+    added = ranker.added_.sort_values("votes", ascending=False, kind="stable", ignore_index=True)
+    places = added["row"].to_numpy()
+    added = added.assign(row=row_numbers[places], label=added["label"].map(label_text))
+    if new is not None and ranker.id_column is not None:
+        (j,) = match([ranker.id_column], list(new.columns), name_key)
+        if j >= 0:
+            added.insert(1, "id", new.iloc[places, j].to_numpy())
+    return added
 
 
 def _roles(source: Source, request: RankRequest) -> dict[str, str]:

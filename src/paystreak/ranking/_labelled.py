@@ -31,6 +31,7 @@ class Labelled:
     weights: Array
     structure: Structure
     classes: Array
+    one_against_rest: bool
     notes: list[str]
 
     @classmethod
@@ -49,7 +50,7 @@ class Labelled:
         code = positive_code(target, positive, getattr(y, "name", None))
         hits, name = target.codes == code, label_text(target.classes[code])
         classes = target.classes[[*np.unique(target.codes[~hits]), code]]
-        if len(classes) > 2:
+        if one_against_rest := len(classes) > 2:
             classes = np.array([f"not {name}", name], dtype=object)
 
         frame, ids = everyone.iloc[rows], None
@@ -72,6 +73,7 @@ class Labelled:
             target.weights,
             structure,
             classes,
+            one_against_rest,
             notes,
         )
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Iterable
 from dataclasses import asdict, replace
 from typing import Any, Literal, Self
 
@@ -20,7 +21,11 @@ from paystreak.core._frames import as_series
 from paystreak.core._labels import label_text
 from paystreak.core._schema import Array, Schema, factorize
 from paystreak.core._threads import using_threads
+from paystreak.ranking._aode_method import AodeRecord
+from paystreak.ranking._aode_trials import Trial
+from paystreak.ranking._blend_method import BlendRecord, Member
 from paystreak.ranking._campaign import Campaign, Listing, build_listing
+from paystreak.ranking._classic_method import ClassicRecord, Stage
 from paystreak.ranking._drift import drift
 from paystreak.ranking._held_out import HeldOut, prior_shift
 from paystreak.ranking._labelled import Labelled
@@ -28,9 +33,11 @@ from paystreak.ranking._model import Model, Scored
 from paystreak.ranking._profiles import Profile
 from paystreak.ranking._profit import CutOff
 from paystreak.ranking._reasons import reason_columns
+from paystreak.ranking._recipe import ClassicRecipe
 from paystreak.ranking._repeats import overlap_warnings
-from paystreak.ranking._sample import Member
 from paystreak.ranking._training import EFFORTS, METHODS, Census, Training, train
+from paystreak.ranking._updating import EXTRAS_DROPPED, STALE, coded, updatable, updated
+from paystreak.semisupervised._base import unlabelled_rows
 
 
 class Ranker(ClassifierMixin, Estimator):
@@ -41,12 +48,15 @@ class Ranker(ClassifierMixin, Estimator):
 
     Parameters
     ----------
-    method : {"blend", "aode"}
-        "blend" ranks best. "aode" is a small model of a few columns.
+    method : {"blend", "aode", "classic"}
+        "blend" ranks best. "aode" is a small model of a few columns, which can be updated.
+        "classic" runs `recipe`, and measures each of its stages.
+    recipe : ClassicRecipe, optional
+        The numbers of the "classic" method.
     positive : label, optional
         The class to rank first. By default the rarer of two.
     effort : {"quick", "normal", "thorough"}
-        Trades time for quality.
+        Trades time for quality. It has no say in "classic".
     id_column : str, optional
         A column that names the rows. It stays out of the model and goes into the list.
     base_rate : float, optional
@@ -70,6 +80,16 @@ class Ranker(ClassifierMixin, Estimator):
         How far each of those moves a row's log-odds, on average.
     members_ : DataFrame
         Each member of a blend, with its own held-out AUC, its weight and its number of trees.
+    trials_ : DataFrame
+        For "aode": the gain in AUC from co-training and boosting, and whether each was kept.
+    stages_ : DataFrame
+        For "classic": training and held-out figures after each stage and each pass of boosting.
+    rounds_ : DataFrame
+        For "classic": each subset in each round of racing.
+    added_ : DataFrame
+        For "classic": the unlabelled rows that co-training added, by their place from 0.
+    stale_ : list of str
+        What no longer describes the model, since `update` was called.
     deciles_ : DataFrame
         For each tenth of the held-out rows: predicted and observed rates, lift and gain.
     warnings_, notes_ : list of str
@@ -83,7 +103,7 @@ class Ranker(ClassifierMixin, Estimator):
     _model: Model
     _held_out: HeldOut
     _profiles: tuple[Profile, ...]
-    _members: tuple[Member, ...]
+    _record: BlendRecord | AodeRecord | ClassicRecord
     _census: Census
     _seed: int
 
@@ -91,6 +111,7 @@ class Ranker(ClassifierMixin, Estimator):
         self,
         method: str = "blend",
         *,
+        recipe: ClassicRecipe | None = None,
         positive: Any = None,
         effort: str = "normal",
         id_column: str | None = None,
@@ -99,6 +120,7 @@ class Ranker(ClassifierMixin, Estimator):
         n_jobs: int | None = None,
     ) -> None:
         self.method = method
+        self.recipe = recipe
         self.positive = positive
         self.effort = effort
         self.id_column = id_column
@@ -134,7 +156,27 @@ class Ranker(ClassifierMixin, Estimator):
 
     @property
     def members_(self) -> pd.DataFrame:
-        return pd.DataFrame(map(asdict, self._members), columns=["name", "auc", "weight", "trees"])
+        return _frame_of(getattr(self._record, "members", ()), Member)
+
+    @property
+    def trials_(self) -> pd.DataFrame:
+        return _frame_of(getattr(self._record, "trials", ()), Trial)
+
+    @property
+    def stages_(self) -> pd.DataFrame:
+        return _frame_of(self._classic().stages, Stage)
+
+    @property
+    def rounds_(self) -> pd.DataFrame:
+        return self._classic().search.rounds_
+
+    @property
+    def added_(self) -> pd.DataFrame:
+        return self._classic().added.frame(self._negative_and_positive())
+
+    @property
+    def stale_(self) -> list[str]:
+        return list(STALE) if self._census.later_rows else []
 
     @property
     def deciles_(self) -> pd.DataFrame:
@@ -152,9 +194,10 @@ class Ranker(ClassifierMixin, Estimator):
     ) -> Self:
         """Learn from the rows of `X` that have a class in `y`.
 
-        `unlabelled` is the table that will be ranked, to be checked for drift and overlap. Rows
-        that share a value of `groups` always stay in one fold. With `time`, dates or numbers, every
-        fold is tested on later rows than it learnt from.
+        `unlabelled` is the table that will be ranked, to be checked for drift and overlap and to be
+        co-trained on; without it, the rows of `X` that have no class are. Rows that share a value
+        of `groups` always stay in one fold. With `time`, dates or numbers, every fold is tested on
+        later rows than it learnt from.
         """
         self._fit(X, y, sample_weight, unlabelled, groups, time)
         _raise(self.warnings_)
@@ -175,6 +218,11 @@ class Ranker(ClassifierMixin, Estimator):
         listing = self._held_out_listing(X, training, campaign or Campaign())
         _raise(self.warnings_ + listing.warnings)
         return listing.table
+
+    def update(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Add newly labelled rows to the counts of an "aode" model. See `stale_` afterwards."""
+        _raise(self._update(X, y, sample_weight)[0])
+        return self
 
     def rank(self, X: Any, campaign: Campaign | None = None) -> pd.DataFrame:
         """The rows of `X`, best first, with their index and the columns of ``ranking.csv``."""
@@ -229,19 +277,42 @@ class Ranker(ClassifierMixin, Estimator):
         self._check_options()
         labelled = Labelled.of(X, y, weights, groups, time, self.positive, self.id_column)
         seed = int(check_random_state(self.random_state).randint(2**31))
+        pool = unlabelled_rows(X, y, unlabelled)
         # Threads of BLAS's own would fight with ours, and make sums depend on their number.
         with using_threads(self.n_jobs), threadpool_limits(1):
-            training = train(labelled, self.method, self.effort, seed)
+            training = train(
+                labelled, pool if len(pool) else None, self.method, self.effort, self.recipe, seed
+            )
         self.classes_ = np.sort(labelled.classes)
         self._positive_index = 1 if self.classes_[1] == labelled.classes[1] else 0
-        self._model, self._members = training.model, training.fit.members
+        self._model, self._record = training.model, training.fit.record
         self._held_out, self._profiles = training.held_out, training.profiles
         self._census, self._seed = training.census, seed
         self.notes_, self.warnings_ = training.notes, training.warnings
-        self._remember(labelled.table.schema, X)
+        self._remember(labelled.table.schema, X, y, weights)
         if unlabelled is not None:
             self._compare(labelled, self._frame(unlabelled))
         return training
+
+    def _update(self, X: Any, y: Any, weights: Any) -> tuple[list[str], list[str]]:
+        """Update, and return the warnings and the notes."""
+        frame, record = self._frame(X), updatable(self._record, self.method)
+        hits, scaled, rows = coded(
+            y, weights, len(frame), self._negative_and_positive(), self._census
+        )
+        table = self._model.encode(self._schema, frame.iloc[rows])
+        drifted, notes = self._drift(frame.iloc[rows])
+        self._model, self._census = updated(self._model, record, self._census, table, hits, scaled)
+        self._record = replace(record, plain=None)
+        return drifted, notes + [EXTRAS_DROPPED] * (record.plain is not None)
+
+    def _classic(self) -> ClassicRecord:
+        if not isinstance(self._record, ClassicRecord):
+            raise AttributeError('Only a ranker of the "classic" method has that record.')
+        return self._record
+
+    def _negative_and_positive(self) -> Array:
+        return self.classes_[[1 - self._positive_index, self._positive_index]]
 
     def _compare(self, labelled: Labelled, frame: pd.DataFrame) -> None:
         """Add what is amiss between the training rows and those to be ranked."""
@@ -250,16 +321,22 @@ class Ranker(ClassifierMixin, Estimator):
         self.notes_ += notes
 
     def _check_options(self) -> None:
-        check_choice("method", self.method, list(METHODS))
+        check_choice("method", self.method, METHODS)
         check_choice("effort", self.effort, EFFORTS)
+        if self.recipe is not None:
+            if not isinstance(self.recipe, ClassicRecipe) or self.method != "classic":
+                raise PaystreakError('recipe must be a ClassicRecipe, and method then "classic".')
+            self.recipe._check_options()
         if self.base_rate is not None:
             check_number("base_rate", self.base_rate, 0, 1, strict=True)
 
     def _is_consistent(self) -> bool:
+        plain = getattr(self._record, "plain", None)
         return (
             self.classes_.shape == (2,)
             and self._model.fits(self._schema)
             and self._held_out.is_sound()
+            and (plain is None or plain.fits(self._model.features.schema(self._schema)))
             and all(profile.fits(self._schema) for profile in self._profiles)
             and sorted(profile.axis.column for profile in self._profiles) == self._model.sources()
             and 0 < self._census.rate < 1
@@ -316,6 +393,10 @@ class Ranker(ClassifierMixin, Estimator):
             return build_listing(
                 scored, reasons, self.id_column, campaign, self._population(), self._seed
             )
+
+
+def _frame_of(records: Iterable[Any], kind: type) -> pd.DataFrame:
+    return pd.DataFrame(map(asdict, records), columns=list(kind.__annotations__))
 
 
 def _raise(messages: list[str]) -> None:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Generic, TypeVar
+from dataclasses import dataclass, replace
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
@@ -17,23 +17,31 @@ Scorer = TypeVar("Scorer")
 
 @dataclass(frozen=True)
 class Sample:
-    """Coded features, which rows are positive, their weights (averaging 1), and their ties."""
+    """Coded features, which rows are positive, their weights (averaging 1), and their ties.
+
+    `pool` has unlabelled rows with the same features, for methods that co-train.
+    """
 
     table: Table
     hits: Array
     weights: Array
     structure: Structure
     seed: int
+    pool: Table | None = None
 
     @property
     def target(self) -> Target:
         return Target(np.array([False, True]), self.hits.astype(np.int32), self.weights)
 
     def take(self, rows: Array) -> Sample:
-        structure = self.structure.take(rows)
-        return Sample(
-            self.table.take(rows), self.hits[rows], self.weights[rows], structure, self.seed
-        )
+        table, structure = self.table.take(rows), self.structure.take(rows)
+        return Sample(table, self.hits[rows], self.weights[rows], structure, self.seed, self.pool)
+
+    def without(self, fold: Fold) -> Sample:
+        """The fold's training rows. Its test rows join the pool, and leave their labels behind."""
+        hidden = self.table.take(fold.test)
+        pool = hidden if self.pool is None else self.pool.followed_by(hidden)
+        return replace(self.take(fold.train), pool=pool)
 
     def plan(self, n_folds: int, repeat: int = 0, warm_up: int = 1) -> Plan:
         """Folds of these rows. Every split, outer or inner, is made here."""
@@ -65,20 +73,13 @@ def outer_folds(sample: Sample, n_folds: int) -> list[Fold]:
 
 
 @dataclass(frozen=True)
-class Member:
-    """One model of a blend: its own held-out AUC, its weight, and its trees in the final model."""
-
-    name: str
-    auc: float
-    weight: float
-    trees: int
-
-
-@dataclass(frozen=True)
 class Fit(Generic[Scorer]):
-    """A method's final model, and for each fold the log-odds and model that never saw its rows."""
+    """A method's final model, and for each fold the log-odds and model that never saw its rows.
+
+    `record` is what the method has to tell of how it got there.
+    """
 
     scorer: Scorer
     held_out: list[Array]
     fold_scorer: Callable[[int], Scorer]
-    members: tuple[Member, ...] = ()
+    record: Any

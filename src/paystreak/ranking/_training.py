@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,35 +10,42 @@ import pandas as pd
 
 from paystreak.core import _progress
 from paystreak.core._errors import PaystreakError
-from paystreak.core._labels import name_key
+from paystreak.core._labels import match, name_key
 from paystreak.core._schema import Table
 from paystreak.core._threads import thread_map
 from paystreak.ranking._aode_method import fit_aode
 from paystreak.ranking._blend_method import fit_blend
+from paystreak.ranking._classic_method import fit_classic
 from paystreak.ranking._features import Features
 from paystreak.ranking._held_out import HeldOut
 from paystreak.ranking._labelled import Labelled
 from paystreak.ranking._leaks import leak_warnings
 from paystreak.ranking._model import Model
 from paystreak.ranking._profiles import Profile, profile
+from paystreak.ranking._recipe import ClassicRecipe
 from paystreak.ranking._repeats import duplicate_warnings
 from paystreak.ranking._sample import Fit, Fold, Sample, outer_folds
 from paystreak.ranking._screening import screen
 
-METHODS: dict[str, Callable[[Sample, list[Fold], str], Fit[Any]]] = {
-    "blend": fit_blend,
-    "aode": fit_aode,
-}
+METHODS = ("blend", "aode", "classic")
 EFFORTS = ("quick", "normal", "thorough")
 
 _FOLDS = 5
 _ROWS_TO_EXPLAIN = 4096
 _FEW_ROWS = 50
+_NO_POOL = (
+    "With no unlabelled rows, the saved model is not co-trained. Each fold's model was, on its own "
+    "held-out rows with their labels hidden."
+)
 
 
 @dataclass(frozen=True)
 class Census:
-    """The labelled rows that a model learnt from. `rate` is the weighted share of positives."""
+    """The labelled rows that a model learnt from. `rate` is the weighted share of positives.
+
+    `one_against_rest` says that several classes count as negative, and `later_rows` how many rows
+    came by updates, after the model's figures were taken.
+    """
 
     rows: int
     positives: int
@@ -47,6 +53,9 @@ class Census:
     folds: int
     by_group: bool
     by_time: bool
+    mean_weight: float
+    one_against_rest: bool
+    later_rows: int = 0
 
 
 @dataclass(frozen=True)
@@ -66,7 +75,14 @@ class Training:
         return Model(self.model.features, self.fit.fold_scorer(fold))
 
 
-def train(labelled: Labelled, method: str, effort: str, seed: int) -> Training:
+def train(
+    labelled: Labelled,
+    unlabelled: pd.DataFrame | None,
+    method: str,
+    effort: str,
+    recipe: ClassicRecipe | None,
+    seed: int,
+) -> Training:
     table, hits, weights, structure = (
         labelled.table,
         labelled.hits,
@@ -77,7 +93,8 @@ def train(labelled: Labelled, method: str, effort: str, seed: int) -> Training:
     # In order of name, so that the order of a file's columns has no say in the model.
     names = table.schema.names
     features = Features.of(table, sorted(screening.kept, key=lambda j: name_key(names[j])))
-    sample = Sample(features.derive(table), hits, weights / weights.mean(), structure, seed)
+    pool = None if unlabelled is None or method == "blend" else _pool(features, table, unlabelled)
+    sample = Sample(features.derive(table), hits, weights / weights.mean(), structure, seed, pool)
     rarer = int(min(hits.sum(), (~hits).sum()))
     folds = outer_folds(sample, min(_FOLDS, rarer))
     tested = np.concatenate([np.empty(0, int), *(fold.test for fold in folds)])
@@ -90,7 +107,11 @@ def train(labelled: Labelled, method: str, effort: str, seed: int) -> Training:
     if rarer < _FOLDS:
         notes.append(f"Made {rarer} folds and not {_FOLDS}, as the rarer class has {rarer} rows.")
 
-    fit = METHODS[method](sample, folds, effort)
+    if method == "classic":
+        fit: Fit[Any] = fit_classic(sample, folds, recipe or ClassicRecipe())
+        notes += [_NO_POOL] * (pool is None)
+    else:
+        fit = (fit_blend if method == "blend" else fit_aode)(sample, folds, effort)
     model = Model(features, fit.scorer)
     groups = np.arange(len(hits)) if structure.groups is None else structure.groups
     held_out = HeldOut(
@@ -112,8 +133,17 @@ def train(labelled: Labelled, method: str, effort: str, seed: int) -> Training:
         folds=len(folds),
         by_group=structure.groups is not None,
         by_time=structure.time is not None,
+        mean_weight=float(weights.mean()),
+        one_against_rest=labelled.one_against_rest,
     )
     return Training(model, fit, folds, held_out, profiles, census, notes, warnings)
+
+
+def _pool(features: Features, table: Table, unlabelled: pd.DataFrame) -> Table:
+    """The features of rows to co-train on. A column that they lack is missing in every row."""
+    is_present = match(table.schema.names, list(unlabelled.columns), name_key) >= 0
+    needed = sorted({f.source for f in features.items if is_present[f.source]})
+    return features.encode(table.schema, unlabelled, needed)
 
 
 def _profiles(model: Model, table: Table, sample: Sample) -> tuple[Profile, ...]:

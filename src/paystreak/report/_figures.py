@@ -73,6 +73,24 @@ def profit(profits: Array, best: CutOff) -> Figure:
     return _figure([line, peak], ("Rows contacted, from the top", ",d"), ("Expected profit", ",~r"))
 
 
+def stages(table: pd.DataFrame) -> Figure:
+    """Training and held-out AUC after each stage of the classic recipe, and after each pass."""
+    places, names = np.arange(len(table)), table["stage"].tolist()
+    traces = [
+        _line(places, table[column], f"%{{text}}: %{{y:.3f}} {name}")
+        | {"name": name, "text": names, "mode": "lines+markers", "line": {"color": colour}}
+        for column, name, colour in (
+            ("training_auc", "training", _GREY),
+            ("held_out_auc", "held out", _GOLD),
+        )
+    ]
+    figure = _figure(traces, ("Stage, and then pass of boosting", "d"), ("AUC", ".3f"))
+    ticks = [name.partition(":")[0].removeprefix("pass ") for name in names]
+    figure["layout"]["xaxis"] |= {"tickvals": places.tolist(), "ticktext": ticks, "zeroline": False}
+    figure["layout"] |= {"showlegend": True, "legend": {"orientation": "h", "y": 1.15}}
+    return figure
+
+
 def _rounded(values: Any) -> list[float]:
     return np.round(np.asarray(values, dtype=float), 5).tolist()
 

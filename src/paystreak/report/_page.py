@@ -39,6 +39,8 @@ def report_html(result: RankResult, summary: dict[str, Any]) -> str:
     }
     if listing.cut_off is not None and listing.profits is not None:
         charts["profit"] = figures.profit(listing.profits, listing.cut_off)
+    if summary["classic"]:
+        charts["stages"] = figures.stages(ranker.stages_)
     leading = ranker._profiles[:_EFFECTS]
     top = listing.table.head(_LISTED_ROWS).drop(columns="log_odds")
     reasons = [f"reason_{n + 1}" for n in range(result.request.campaign.reasons)]

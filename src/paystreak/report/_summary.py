@@ -8,7 +8,10 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from paystreak.core._labels import label_text
+from paystreak.ranking import Ranker
 from paystreak.ranking._campaign import Listing
 from paystreak.ranking._job import RankRequest, RankResult
 from paystreak.ranking._profit import CAVEAT
@@ -45,6 +48,8 @@ def summary(result: RankResult, list_format: str) -> dict[str, Any]:
         "attributes": ranker.attributes_,
         "importance": ranker.importance_.to_dict(),
         "members": ranker.members_.to_dict("records"),
+        "trials": ranker.trials_.to_dict("records"),
+        "classic": None if result.added is None else _classic(ranker, result.added),
         "deciles": ranker.deciles_.to_dict("records"),
         "segments": None if result.segments is None else result.segments.to_dict("records"),
         "command": _command(settings),
@@ -61,6 +66,22 @@ def listing_summary(listing: Listing) -> dict[str, Any]:
         "cut_off": None if best is None else dataclasses.asdict(best) | {"caveat": CAVEAT},
         "warnings": listing.warnings,
         "notes": listing.notes,
+    }
+
+
+def _classic(ranker: Ranker, added: pd.DataFrame) -> dict[str, Any]:
+    record = ranker._classic()
+    search = record.search
+    return {
+        "shortlist": search._schema.names,
+        "n_subsets": search.n_subsets_,
+        "scoring": search.scoring,
+        "rounds": ranker.rounds_.to_dict("records"),
+        "t_test": search.t_test_ and dataclasses.asdict(search.t_test_),
+        "selected": search.selected_,
+        "unlabelled_rows": record.added.n_offered,
+        "added": added.to_dict("records"),
+        "stages": ranker.stages_.to_dict("records"),
     }
 
 

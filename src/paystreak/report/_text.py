@@ -1,5 +1,7 @@
 """Results in words, for the terminal and the report."""
 
+import pandas as pd
+
 from paystreak.core._errors import counted, listing
 from paystreak.core._labels import label_text
 from paystreak.ranking._job import RankResult
@@ -48,6 +50,17 @@ def _money(amount: float) -> str:
     return f"{amount:,.0f}" if abs(amount) >= 100 else f"{amount:.2f}"
 
 
+def _stages(stages: pd.DataFrame) -> str:
+    """The stages, with the passes of boosting as one."""
+    is_pass = stages["stage"].str.startswith("pass")
+    ends = pd.concat([stages[~is_pass], stages[is_pass].tail(1).assign(stage="boosting")])
+    rows = [
+        [s.stage, str(s.n_columns), f"{s.training_auc:.3f}", f"{s.held_out_auc:.3f}"]
+        for s in ends.itertuples()
+    ]
+    return grid(["after", "columns", "training AUC", "held-out AUC"], rows, "<>>>")
+
+
 def rank_text(result: RankResult) -> str:
     ranker, census = result.ranker, result.ranker._census
     low, high = ranker.auc_interval_
@@ -60,6 +73,11 @@ def rank_text(result: RankResult) -> str:
         f"Method           {ranker.method}, on {counted(len(ranker.attributes_), 'column')}",
         f"Leading columns  {listing(ranker.attributes_[:_LEADING]) or 'none'}",
     ]
+    if ranker.method == "classic":
+        lines += ["", _stages(ranker.stages_)]
+    if len(trials := ranker.trials_):
+        verdicts = (f"{t.name} {'kept' if t.kept else 'not kept'}" for t in trials.itertuples())
+        lines.append(f"Also tried       {', '.join(verdicts)}")
     if result.segments is not None:
         rows = [
             [

@@ -15,6 +15,7 @@ from paystreak.report._tree_text import is_tree
 from paystreak.workbench._classifying import Classification
 from paystreak.workbench._clustering import Clustering
 from paystreak.workbench._filtering import Filtered, Selection
+from paystreak.workbench._updating import Update
 
 _PREVIEW_ROWS, _MOST_BINS = 20, 20
 
@@ -84,6 +85,14 @@ def prediction_view(table: pd.DataFrame) -> View:
     counts = table["prediction"].value_counts(sort=False)
     text = frame_grid(counts.rename("rows").reset_index())
     return View([text], {"n_rows": len(table), "predicted": counts})
+
+
+def update_view(result: Update) -> View:
+    lines = [
+        f"Added {counted(result.added_rows, 'row')}. Until it is fitted anew, these are stale:"
+    ]
+    text = "\n".join(lines + [f"- {figure}" for figure in result.stale])
+    return View([text], {"added_rows": result.added_rows, "stale": result.stale})
 
 
 def clustering_view(result: Clustering) -> View:

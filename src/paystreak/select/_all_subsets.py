@@ -1,6 +1,5 @@
 """The cross-validated score of AODE on every subset of the columns."""
 
-from collections.abc import Sequence
 from typing import Any, get_args
 
 import numpy as np
@@ -14,7 +13,7 @@ from paystreak.core._target import encode_target
 from paystreak.core._threads import chunks, thread_map, using_threads
 from paystreak.evaluate._folds import Plan
 from paystreak.select import _subset_kernels as kernels
-from paystreak.select._validation import Fold, Scoring, Validation
+from paystreak.select._validation import Fold, Folds, Scoring, Validation
 
 MAX_COLUMNS = 24
 
@@ -83,7 +82,7 @@ def score_subsets(
         return score_all(validation, validation.folds(Plan.of_folds(fold_of_row)))
 
 
-def score_all(validation: Validation, folds: Sequence[Fold]) -> Array:
+def score_all(validation: Validation, folds: Folds) -> Array:
     """`score_subsets` for folds that are already counted."""
     d, target = len(validation.table.values), validation.target
     if validation.scoring == "roc_auc":
@@ -142,7 +141,7 @@ def _factors(fold: Fold, rows: slice) -> Array:
     return out
 
 
-def _areas(validation: Validation, folds: Sequence[Fold]) -> Array:
+def _areas(validation: Validation, folds: Folds) -> Array:
     """Pooled AUC needs all the rows' odds at once, so here the subsets are what is divided up."""
     d, pair = len(validation.table.values), validation.class_pair
     factors = np.concatenate([_factors(fold, slice(None))[:, pair] for fold in folds])

@@ -89,7 +89,7 @@ def _repeat(
     subsets = [tuple(used.index(j) for j in subset) for subset in field]
 
     def run(repeat: int) -> list[tuple[float, Array]]:
-        folds = narrow.folds(deal(repeat))
+        folds = narrow.merged_folds(deal(repeat))
         return [narrow.score(folds, subset) for subset in subsets]
 
     return run

@@ -1,7 +1,7 @@
 """The wrapper search for the columns on which AODE does best."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Literal, Self, get_args
 
 import numpy as np
@@ -11,6 +11,7 @@ from sklearn.utils import check_random_state
 from paystreak.core._errors import PaystreakError, PaystreakWarning, check_choice, check_number
 from paystreak.core._filter import Filter
 from paystreak.core._schema import Array, Table
+from paystreak.core._target import Target
 from paystreak.core._threads import using_threads
 from paystreak.evaluate._folds import Plan, Structure
 from paystreak.evaluate._t_test import TTest
@@ -18,7 +19,9 @@ from paystreak.preprocess._mdl import mdl_bins
 from paystreak.select._all_subsets import MAX_COLUMNS
 from paystreak.select._racing import Race, best_first, race
 from paystreak.select._strategies import best_first_search, exhaustive
-from paystreak.select._validation import Scoring, Validation
+from paystreak.select._validation import Scoring, Subset, Validation
+
+RACING = ((62, 10), (28, 25), (7, 100), (2, 1000))
 
 _MOST_PASSING = 1000
 
@@ -75,7 +78,7 @@ class SubsetSearch(Filter):
         self,
         scoring: Scoring = "accuracy",
         n_folds: int = 10,
-        racing: Sequence[tuple[int, int]] = ((62, 10), (28, 25), (7, 100), (2, 1000)),
+        racing: Sequence[tuple[int, int]] = RACING,
         threshold: float | None = None,
         significance: float = 0.05,
         max_exhaustive: int = 18,
@@ -125,18 +128,20 @@ class SubsetSearch(Filter):
             )
 
         with using_threads(self.n_jobs):
-            nominal = mdl_bins(table, target, "better_encoding").apply(table)
-            validation = Validation(nominal, target, self.scoring)
-            scores = self._explore(validation, folds(0))
-            rounds = [(entrants, repeats) for entrants, repeats in self.racing]
-            if rounds and self.threshold is not None:
-                passing = sum(score >= self.threshold for score in scores.values())
-                rounds[0] = (min(max(passing, 1), _MOST_PASSING), rounds[0][1])
-            self._race = race(
-                validation, best_first(scores), rounds, lambda r: folds(r + 1), self.significance
-            )
+            self._search(mdl_bins(table, target, "better_encoding").apply(table), target, folds)
         self._remember(table.schema, X)
         return self
+
+    def _search(self, nominal: Table, target: Target, deal: Callable[[int], Plan]) -> Subset:
+        """Search on ``deal(0)`` and race on later deals. Return the leader before the race."""
+        validation = Validation(nominal, target, self.scoring)
+        scores = self._explore(validation, deal(0))
+        leaders, rounds = best_first(scores), [(size, repeats) for size, repeats in self.racing]
+        if rounds and self.threshold is not None:
+            passing = sum(score >= self.threshold for score in scores.values())
+            rounds[0] = (min(max(passing, 1), _MOST_PASSING), rounds[0][1])
+        self._race = race(validation, leaders, rounds, lambda r: deal(r + 1), self.significance)
+        return leaders[0]
 
     def _explore(self, validation: Validation, plan: Plan) -> dict[tuple[int, ...], float]:
         d, folds = len(validation.table.values), validation.folds(plan)
@@ -147,7 +152,7 @@ class SubsetSearch(Filter):
             f"{d} columns have too many subsets to try them all (max_exhaustive is "
             f"{self.max_exhaustive}), so the search is best-first and may miss the best one.",
             PaystreakWarning,
-            stacklevel=3,
+            stacklevel=4,
         )
         scores = best_first_search(validation, folds)
         self.strategy_, self.n_subsets_ = "best_first", len(scores)

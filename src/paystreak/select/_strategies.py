@@ -2,19 +2,18 @@
 
 import heapq
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
 from paystreak.core import _progress
 from paystreak.core._threads import thread_map
 from paystreak.select._all_subsets import score_all
-from paystreak.select._validation import Fold, Subset, Validation
+from paystreak.select._validation import Folds, Subset, Validation
 
 _LEAST_GAIN = 1e-9
 
 
-def exhaustive(validation: Validation, folds: Sequence[Fold], most: int) -> dict[Subset, float]:
+def exhaustive(validation: Validation, folds: Folds, most: int) -> dict[Subset, float]:
     """Score every non-empty subset, and return the best `most`."""
     d = len(validation.table.values)
     with _progress.task(f"Scoring {2**d - 1:,} subsets"):
@@ -29,7 +28,7 @@ def exhaustive(validation: Validation, folds: Sequence[Fold], most: int) -> dict
 
 def best_first_search(
     validation: Validation,
-    folds: Sequence[Fold],
+    folds: Folds,
     start: Subset = (),
     patience: int = 5,
     most_columns: float = math.inf,

@@ -23,12 +23,17 @@ class SemiSupervised(TwoClassClassifier):
         Without that table, the unlabelled rows are those of `X` whose class is missing.
         """
         table, target = self._training_data(X, y, sample_weight)
-        if unlabelled is None:
-            pool = as_frame(X)[pd.isna(np.asarray(y, dtype=object)).ravel()]
-        elif has_names(X) and has_names(unlabelled):
-            pool = as_frame(unlabelled)
-        else:
-            pool = as_frame(unlabelled).set_axis(table.schema.names, axis="columns")
-        self._fit_coded(table, target, pool=table.schema.encode(pool))
+        pool = table.schema.encode(unlabelled_rows(X, y, unlabelled))
+        self._fit_coded(table, target, pool=pool)
         self._remember(table.schema, X, y, sample_weight)
         return self
+
+
+def unlabelled_rows(X: Any, y: Any, unlabelled: Any) -> pd.DataFrame:
+    """The table `unlabelled`, or else the rows of `X` whose class is missing."""
+    frame = as_frame(X)
+    if unlabelled is None:
+        return frame[pd.isna(np.asarray(y, dtype=object)).ravel()]
+    pool = as_frame(unlabelled)
+    by_place = not (has_names(X) and has_names(unlabelled)) and pool.shape[1] == frame.shape[1]
+    return pool.set_axis(frame.columns, axis="columns") if by_place else pool

@@ -32,6 +32,10 @@ class Added:
     hits: Array
     votes: Array
 
+    def frame(self, negative_and_positive: Array) -> pd.DataFrame:
+        labels = negative_and_positive[self.hits.astype(int)]
+        return pd.DataFrame({"row": self.rows, "label": labels, "votes": self.votes})
+
 
 class CoTraining(SemiSupervised):
     """Add to a learner the unlabelled rows on which several helpers are sure.
@@ -91,9 +95,7 @@ class CoTraining(SemiSupervised):
 
     @property
     def added_(self) -> pd.DataFrame:
-        added = self._added
-        labels = self._declared[np.array(self._pair)[added.hits.astype(int)]]
-        return pd.DataFrame({"row": added.rows, "label": labels, "votes": added.votes})
+        return self._added.frame(self._declared[list(self._pair)])
 
     def _helpers(self) -> Sequence[Any]:
         return [NBTree(), RBFNetwork(), LogitBoost(25)] if self.helpers is None else self.helpers

@@ -1,0 +1,80 @@
+"""Whether co-training and boosting help the `aode` method, judged on inner folds."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from paystreak.bayes import AODE
+from paystreak.bayes._pairs import PairCounts
+from paystreak.core._members import fit_member
+from paystreak.core._schema import Array
+from paystreak.ensemble._margin_boost import Boosting
+from paystreak.ensemble._schedule import CLASSIC, passes_of
+from paystreak.evaluate._order import auc_gain
+from paystreak.ranking._sample import Sample, outer_folds
+from paystreak.semisupervised import CoTraining
+
+_FOLDS = 3
+#: A gain counts once it is this many standard errors.
+_ERRORS = 2.0
+#: Boosting is given up after this many passes that do not better the best.
+_PATIENCE = 2
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A step's gain in AUC on inner held-out rows. For boosting, that of its best pass."""
+
+    name: str
+    gain: float
+    standard_error: float
+    kept: bool
+
+    @classmethod
+    def of(cls, name: str, tested: Sample, before: Array, after: Array) -> Trial:
+        gain, error = auc_gain(tested.hits, before, after, tested.weights, tested.structure.groups)
+        return cls(name, gain, error, gain > _ERRORS * error)
+
+
+def tried(sample: Sample, m_estimate: float) -> tuple[PairCounts | None, tuple[Trial, ...]]:
+    """The counts of an all-nominal sample after the steps that help, or None if neither does."""
+    folds = outer_folds(sample, _FOLDS)
+    tested = sample.take(np.concatenate([np.empty(0, int), *(fold.test for fold in folds)]))
+    if len(np.unique(tested.hits)) < 2:
+        return None, ()
+
+    def held_out(models: list[Boosting]) -> Array:
+        pairs = zip(models, folds, strict=True)
+        return np.concatenate([one.log_odds(sample.table.take(fold.test)) for one, fold in pairs])
+
+    models, trials = [_start(sample.take(fold.train), m_estimate, False) for fold in folds], []
+    if sample.pool is not None:
+        taught = [_start(sample.without(fold), m_estimate, True) for fold in folds]
+        trials.append(Trial.of("co-training", tested, held_out(models), held_out(taught)))
+        models = taught if trials[0].kept else models
+    co_trained, before, passes = any(t.kept for t in trials), held_out(models), passes_of(CLASSIC)
+
+    results, best = [], 0
+    for i, _ in enumerate(zip(*(model.run(passes, True) for model in models), strict=True)):
+        results.append(Trial.of("boosting", tested, before, held_out(models)))
+        best = i if results[i].gain > results[best].gain else best
+        if i - best >= _PATIENCE:
+            break
+    trials.append(results[best])
+    if not any(trial.kept for trial in trials):
+        return None, tuple(trials)
+    final = _start(sample, m_estimate, co_trained)
+    list(final.run(passes[: best + 1] if results[best].kept else [], True))
+    return final.model._counts, tuple(trials)
+
+
+def _start(sample: Sample, m_estimate: float, co_train: bool) -> Boosting:
+    table, target, aode = sample.table, sample.target, AODE(m_estimate=m_estimate)
+    if co_train:
+        teacher = CoTraining(aode, balanced=True, positive=True, random_state=sample.seed)
+        model = teacher._fit_coded(table, target, pool=sample.pool).estimator_
+    else:
+        model = fit_member(aode, table, target)
+    return Boosting(model, table, target, (0, 1))

@@ -1,0 +1,67 @@
+"""Adding newly labelled rows to the counts of an `aode` model."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from paystreak.bayes._pairs import PairCounts
+from paystreak.core._errors import PaystreakError, listing
+from paystreak.core._labels import label_text, match_labels
+from paystreak.core._schema import Array, Rows, Table
+from paystreak.core._target import Target, encode_target
+from paystreak.ranking._aode_method import AodeRecord
+from paystreak.ranking._aode_scorer import AodeScorer, grouped
+from paystreak.ranking._model import Model
+from paystreak.ranking._training import Census
+
+STALE = (
+    "the held-out AUC and its interval",
+    "lift, gains and the profit interval",
+    "the calibration",
+    "the columns' importance, and the rates quoted in reasons",
+    "the choice of columns, cut points and pooled levels",
+)
+EXTRAS_DROPPED = "Dropped the rows that co-training or boosting added: each row now counts once."
+
+
+def updatable(record: object, method: str) -> AodeRecord:
+    if not isinstance(record, AodeRecord):
+        why = "its weights and trees were fitted to" if method == "blend" else "it was boosted on"
+        raise PaystreakError(
+            f"A {method} model cannot be updated: {why} all its rows at once. Run rank again on "
+            "the old and new rows together; with --method aode, the new model can be updated."
+        )
+    return record
+
+
+def coded(
+    y: Any, weights: Any, n_rows: int, pair: Array, census: Census
+) -> tuple[Array, Array, Rows]:
+    """Which of the usable rows are positive, their weights on the model's scale, and the rows."""
+    target, rows = encode_target(y, weights, n_rows)
+    sides = match_labels(target.classes.tolist(), [label_text(label) for label in pair])
+    strange = target.classes[(sides < 0) & (target.totals() > 0)]
+    if len(strange) and not census.one_against_rest:
+        raise PaystreakError(
+            f"The new rows have the class {listing(strange)}, and the model knows only "
+            f"{listing(pair)}. Mend it, or blank it."
+        )
+    return sides[target.codes] == 1, target.weights / census.mean_weight, rows
+
+
+def updated(
+    model: Model, record: AodeRecord, census: Census, table: Table, hits: Array, weights: Array
+) -> tuple[Model, Census]:
+    scorer = record.plain or model.scorer
+    if not isinstance(scorer, AodeScorer):
+        raise PaystreakError("The model has no counts to add to. Run rank again.")
+    target = Target(np.array([False, True]), hits.astype(np.int32), weights)
+    counts = scorer.counts + PairCounts.of(grouped(table, scorer.axes), target)
+    return replace(model, scorer=replace(scorer, counts=counts)), replace(
+        census,
+        rows=census.rows + len(hits),
+        positives=census.positives + int(hits.sum()),
+        rate=float(counts.totals[1] / counts.totals.sum()),
+        later_rows=census.later_rows + len(hits),
+    )
