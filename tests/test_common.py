@@ -12,23 +12,38 @@ from sklearn.utils.validation import has_fit_parameter
 
 import paystreak
 from paystreak.core._catalogue import ESTIMATORS, estimator_class
+from paystreak.core._settings import options_of
 from paystreak.report import model_text
 
 pytestmark = pytest.mark.filterwarnings("ignore::paystreak.PaystreakWarning")
 
+SHORT_RECIPE = {"shortlist": 3, "racing": ((3, 2),), "schedule": "svb", "n_stumps": 3}
 QUICK_OPTIONS = {
+    "ClassicRecipe": [SHORT_RECIPE],
+    "MarginBoost": [{"row_by_row": False}],  # else a row's repeats are judged one by one
+    "RandomForest": [{"n_estimators": 30}, {"n_estimators": 30, "combine": 2}],
     "Ranker": [{"effort": "quick"}, {"method": "aode", "effort": "quick"}],
     "SubsetSearch": [{"racing": ((3, 2),), "max_exhaustive": 10}],
 }
 
 FOLDED = "A weighted row stays in one fold, where its repeats would be dealt to several."
 WEIGHTS_CHECK = "check_sample_weight_equivalence_on_dense_data"
+DRAWN = "Rows are drawn at random, and a weighted row is one draw where its repeats are several."
 EXPECTED_FAILURES = {
+    "Apriori": {"check_sample_weights_pandas_series": "Its table has numbers, which are refused."},
+    "Bagging": {WEIGHTS_CHECK: DRAWN},
+    "DBSCAN": {"check_clustering": "Weka's default radius spans nearly all of a scaled table."},
+    "KMeans": {WEIGHTS_CHECK: DRAWN},
+    "RandomForest": {WEIGHTS_CHECK: DRAWN},
+    "Resampled": {WEIGHTS_CHECK: DRAWN},
+    "RBFNetwork": {WEIGHTS_CHECK: DRAWN},
     "Ranker": {WEIGHTS_CHECK: FOLDED},
     "SubsetSearch": {WEIGHTS_CHECK: FOLDED},
     "WeightedAODE": {WEIGHTS_CHECK: FOLDED},
     "WeightedNaiveBayes": {WEIGHTS_CHECK: FOLDED},
 }
+#: These fold their rows too, though on scikit-learn's few it makes no difference.
+FOLDING = ("ClassicRecipe", "NBTree")
 
 
 def instances():
@@ -89,7 +104,7 @@ NEW = customers(40, seed=1)[0]
 def test_save_and_load(fitted, tmp_path):
     paystreak.save(fitted, tmp_path / "first")
     loaded = paystreak.load(tmp_path / "first")
-    assert loaded.get_params() == fitted.get_params()
+    assert options_of(loaded) == options_of(fitted)
     assert model_text(loaded) == model_text(fitted)
     assert vars(loaded).keys() == vars(fitted).keys()
     pd.testing.assert_frame_equal(output(loaded, NEW), output(fitted, NEW), check_exact=True)
@@ -140,7 +155,8 @@ def test_rows_without_a_class_or_a_weight_are_left_out(fitted):
     weights = np.repeat(
         [1, np.nan if get_tags(fitted).target_tags.required else 0, 0], [len(X), 20, 20]
     )
-    padded = clone(fitted).fit(pd.concat([X, extra]), labels, sample_weight=weights)
+    no_pool = {"unlabelled": X[:0]} if has_fit_parameter(fitted, "unlabelled") else {}
+    padded = clone(fitted).fit(pd.concat([X, extra]), labels, sample_weight=weights, **no_pool)
     assert_same(output(padded, NEW), output(fitted, NEW))
 
 
@@ -151,7 +167,7 @@ def test_weights_act_as_repeated_rows(fitted):
     weighted = output(clone(fitted).fit(X, y, sample_weight=weights), NEW)
     together = {"groups": rows} if has_fit_parameter(fitted, "groups") else {}
     repeated = output(clone(fitted).fit(X.iloc[rows], y.iloc[rows], **together), NEW)
-    if WEIGHTS_CHECK not in expected_failures(fitted):
+    if WEIGHTS_CHECK not in expected_failures(fitted) and type(fitted).__name__ not in FOLDING:
         assert_same(weighted, repeated)
     elif is_classifier(fitted):
         assert weighted[1].mean() == pytest.approx(repeated[1].mean(), abs=0.05)

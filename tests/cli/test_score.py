@@ -10,8 +10,8 @@ import pytest
 from typer.testing import CliRunner
 
 import paystreak
-from paystreak.bayes import AODE
 from paystreak.cli import app
+from paystreak.cluster import KMeans
 
 
 def table(n_rows, seed):
@@ -134,7 +134,7 @@ def test_new_levels_and_drift_are_reported(run, score):
     [
         (lambda t: t.rename(columns={"spend": "spent"}), "", "lacks 'spend', which the model uses"),
         (lambda t: t.assign(spend="lots"), "", "'spend' should hold numbers"),
-        (lambda t: t[:0], "", "has no rows to rank"),
+        (lambda t: t[:0], "", "has no rows to score"),
         (lambda t: t, "--id key", "t.csv has no column 'key'"),
         (lambda t: t, "--out t.csv", "also an input"),
     ],
@@ -145,6 +145,6 @@ def test_mistakes(run, score, change, line, message):
     assert not Path("list.csv").exists()
 
 
-def test_a_model_that_is_not_a_ranker(run):
-    paystreak.save(AODE().fit(NEW[["code"]], NEW["left"]), "aode")
-    assert "needs a model from rank" in run("score aode new.csv --out list.csv", code=2).stderr
+def test_a_model_that_predicts_no_class(run):
+    paystreak.save(KMeans().fit(NEW[["code"]]), "clusters")
+    assert "needs a model from rank" in run("score clusters new.csv --out list.csv", code=2).stderr

@@ -47,7 +47,7 @@ def slow_points(X):
     return np.hstack([numbers, pd.get_dummies(labels.fillna(labels.mode().iloc[0])) / np.sqrt(2)])
 
 
-@pytest.mark.parametrize(("radius", "least"), [(0.07, 4), (0.13, 12), (1.001, 480)])
+@pytest.mark.parametrize(("radius", "least"), [(0.07, 4), (0.13, 12), (0.3, 80)])
 def test_dbscan_equals_scikit_learns_on_mixed_rows(radius, least, rng):
     X, weights = customers(1500)[0], rng.integers(1, 3, 1500)
     points = slow_points(X.loc[X.index.repeat(weights)])[weights.cumsum() - 1]

@@ -1,5 +1,6 @@
 import itertools
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -27,7 +28,8 @@ def test_shapley_values_equal_the_mean_over_every_order(rng):
     factors = scorer.counts.smoothed(1, scorer.m_estimate)
 
     def worth(coalition):
-        against, in_favour = factors.score_codes(table.codes(), np.array(sorted(coalition), int))
+        known = [np.where(j in coalition, codes, -1) for j, codes in enumerate(table.values)]
+        against, in_favour = factors.score(replace(table, values=tuple(known))).T
         return scorer.slope * (in_favour - against)
 
     expected = np.zeros((4, 6))

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from paystreak.cli import _filtering, _learning, _mining, _models, _ranking, _tables
+from paystreak.cli import _comparing, _filtering, _learning, _mining, _models, _ranking, _tables
 from paystreak.cli._terminal import friendly
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -20,6 +20,7 @@ for command in (
     _filtering.filter,
     _filtering.select,
     _learning.classify,
+    _comparing.compare,
     _mining.cluster,
     _mining.associate,
     _learning.learners,

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
@@ -17,14 +17,9 @@ if TYPE_CHECKING:
     from paystreak.io._options import ReadOptions
     from paystreak.workbench._dataset import Roles
 
-Folds = Annotated[int | None, Option(metavar="N", help="Cross-validate. Default: 10 folds.")]
-WekaFolds = Annotated[
-    bool, Option("--weka-folds", help="Deal the rows exactly as Weka does for the seed.")
-]
-
 
 def protocol(
-    folds: Folds = None,
+    folds: Annotated[int | None, Option(metavar="N", help="Cross-validate. Default: 10.")] = None,
     repeats: Annotated[int | None, Option(metavar="N", help="Repeat the cross-validation.")] = None,
     split: Annotated[
         float | None, Option(metavar="PERCENT", help="Learn from so much, and test on the rest.")
@@ -33,7 +28,7 @@ def protocol(
     training: Annotated[
         bool, Option("--training", help="Test on the training rows, which flatters.")
     ] = False,
-    weka_folds: WekaFolds = False,
+    weka_folds: options.WekaFolds = False,
     seed: options.Seed = 1,
 ) -> tuple["Testing | Path", int]:
     from paystreak.evaluate import CrossValidation, PercentageSplit, TrainingSet
@@ -59,10 +54,19 @@ def classify(
         str, Option(metavar="NAME", help="The learner, by our name or Weka's.")
     ] = "C45",
     settings: options.Settings = None,
+    costs: options.Costs = None,
+    costs_by: Annotated[
+        Literal["expected_cost", "reweighting", "none"],
+        Option(help="How the learner minds --costs; none only measures."),
+    ] = "expected_cost",
+    beta: Annotated[
+        float | None, Option(metavar="B", min=0, help="Add F with recall counting B times as much.")
+    ] = None,
     predictions: Annotated[
         bool, Option("--predictions", help="Print each tested row's prediction.")
     ] = False,
     out: Annotated[Path | None, file("Write the predictions as a table.")] = None,
+    curves: Annotated[Path | None, file("Write the ROC and precision-recall curves.")] = None,
     save: Annotated[Path | None, file("Save the model of all the rows, for score.")] = None,
     tree: Annotated[Path | None, file("Draw the tree, as .svg or .dot.")] = None,
     depth: Annotated[
@@ -77,32 +81,40 @@ def classify(
     """Fit a classifier, show it, and test it. The class is the last column unless named."""
     from paystreak.core import _model_file
     from paystreak.core._settings import configured
+    from paystreak.io._write import check_writable
     from paystreak.report import tree_dot, tree_svg
     from paystreak.report._outputs import write_list, write_text
     from paystreak.report._tree_text import check_is_tree
     from paystreak.report._workbench import classification_view
     from paystreak.workbench._classifying import classify
+    from paystreak.workbench._costs import open_costs, under_costs
     from paystreak.workbench._dataset import Dataset
 
     test, seed = protocol
-    estimator = configured(model, settings or (), "classifier", seed)
+    estimator = learner = configured(model, settings or (), "classifier", seed)
     check_suffix(tree, "--tree", ".svg", ".dot")
     if tree is not None:
-        check_is_tree(estimator)
+        check_is_tree(learner)
+    if curves is not None:
+        check_writable(curves)
 
     def draw(draft: Path) -> None:
+        fitted = result.model if estimator is learner else result.model.estimator_
         is_dot = draft.suffix.lower() == ".dot"
-        write_text(tree_dot(result.model) if is_dot else tree_svg(result.model, depth), draft)
+        write_text(tree_dot(fitted) if is_dot else tree_svg(fitted, depth), draft)
 
-    with running(
-        [data, test if isinstance(test, Path) else None], out, save, tree, jobs=jobs
-    ) as run:
+    inputs = [data, costs, test if isinstance(test, Path) else None]
+    with running(inputs, out, curves, save, tree, jobs=jobs) as run:
+        matrix = open_costs(costs)
+        estimator = under_costs(learner, matrix, None if costs_by == "none" else costs_by)
         dataset = Dataset.open(data, reading, roles, supervised=True)
         result = classify(dataset, estimator, test)
+        view = classification_view(result, predictions=predictions, costs=matrix, beta=beta)
         run.write(out, lambda draft: write_list(result.predictions, draft))
+        run.write(curves, lambda draft: write_list(result.curves, draft))
         run.write(save, lambda draft: _model_file.save(result.model, draft))
         run.write(tree, draw)
-        run.finish(classification_view(result, predictions=predictions), dataset.remarks, json)
+        run.finish(view, dataset.remarks, json)
 
 
 def learners(

@@ -24,6 +24,12 @@ BaseRate = Annotated[
 Exclude = Annotated[Path | None, Option(metavar="FILE", help="IDs to leave off the list.")]
 Data = Annotated[Path, Argument(metavar="DATA", help="The table.")]
 Seed = Annotated[int, Option(metavar="N", min=0, max=2**32 - 1, help="The random seed.")]
+WekaFolds = Annotated[
+    bool, Option("--weka-folds", help="Deal the rows exactly as Weka does for the seed.")
+]
+Costs = Annotated[
+    Path | None, Option(metavar="FILE", help="Costs: actual classes down, predicted across.")
+]
 Settings = Annotated[
     list[str] | None,
     Option("--set", metavar="OPTION=VALUE", help="See `paystreak learners NAME`. Repeatable."),

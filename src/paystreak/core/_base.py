@@ -160,8 +160,13 @@ class Classifier(ClassifierMixin, Estimator):
 
     def predict(self, X: Any) -> Array:
         """Each row's likeliest class. A tie goes to the class declared first."""
-        winners = self._by_declared_class(X).argmax(axis=1)
-        return self._declared[self._answered][winners]
+        table = self._table(X)
+        with using_threads(getattr(self, "n_jobs", None)):
+            return self._declared[self._choices(table)]
+
+    def _choices(self, table: Table) -> Array:
+        """The code of the class predicted for each row."""
+        return np.flatnonzero(self._answered)[self._answers(table).argmax(axis=1)]
 
     def _start(self, X: Any, y: Any, sample_weight: Any, classes: Any) -> Self:
         self._fit_coded(*self._training_data(X, y, sample_weight, classes))
@@ -176,15 +181,14 @@ class Classifier(ClassifierMixin, Estimator):
         self._schema, self._named, self._habits = table.schema, True, Habits()
         return self
 
-    def _by_declared_class(self, X: Any) -> Array:
-        table = self._table(X)
-        with using_threads(getattr(self, "n_jobs", None)):
-            scores = self._log_scores(table)
+    def _answers(self, table: Table) -> Array:
         # Column order makes NumPy's reductions over a few classes several times faster.
-        return settled(scores.T[self._answered].T)
+        return settled(self._log_scores(table).T[self._answered].T)
 
     def _by_sorted_class(self, X: Any) -> Array:
-        scores = self._by_declared_class(X)
+        table = self._table(X)
+        with using_threads(getattr(self, "n_jobs", None)):
+            scores = self._answers(table)
         return scores.T[np.argsort(self._declared[self._answered])].T
 
     def _is_consistent(self) -> bool:

@@ -1,18 +1,21 @@
 """A classifier as a part of another: ours on coded tables, and anyone else's on DataFrames."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import softmax
 from sklearn.base import clone, is_classifier
+from sklearn.utils import check_random_state
 from sklearn.utils.validation import has_fit_parameter
 
 from paystreak.core._base import Classifier, Estimator, IncrementalClassifier, settled
 from paystreak.core._errors import PaystreakError
 from paystreak.core._schema import Array, Schema, Table
 from paystreak.core._target import Target
+
+MAX_MEMBERS = 100_000
 
 
 def check_learner(option: str, learner: Any) -> None:
@@ -78,7 +81,18 @@ def chances(member: Any, table: Table, classes: Array) -> Array:
 
 def choices(member: Any, table: Table, classes: Array) -> Array:
     """The code of the class that a member predicts for each row."""
-    return log_chances(member, table, classes).argmax(axis=1)
+    if isinstance(member, Classifier):
+        return member._choices(table)
+    return pd.Index(classes).get_indexer(member.predict(table.frame()) if table.n_rows else [])
+
+
+def takes_weights(learner: Any) -> bool:
+    return bool(has_fit_parameter(learner, "sample_weight"))
+
+
+def seeds(random_state: Any, count: int) -> list[int]:
+    """A seed for each member, all drawn before any thread starts."""
+    return [int(seed) for seed in check_random_state(random_state).randint(1, 2**31 - 1, count)]
 
 
 def logarithm(probabilities: Array) -> Array:
@@ -86,9 +100,9 @@ def logarithm(probabilities: Array) -> Array:
         return np.log(probabilities)
 
 
-def members_fit(members: Iterable[Estimator], schema: Schema, n_classes: int) -> bool:
+def members_fit(members: Sequence[Estimator], schema: Schema, n_classes: int) -> bool:
     """Whether loaded members can be handed tables of this schema, and answer for these classes."""
-    return all(
+    return len(members) > 0 and all(
         is_classifier(member)
         and member.__sklearn_is_fitted__()
         and (
@@ -106,7 +120,7 @@ def _plain(
     X, y, weights = table.frame(), target.classes[target.codes], target.weights
     if (weights == 1).all():
         return X, y, {}
-    if has_fit_parameter(member, "sample_weight"):
+    if takes_weights(member):
         return X, y, {"sample_weight": weights}
     if (weights % 1).any():
         raise PaystreakError(
@@ -115,3 +129,17 @@ def _plain(
         )
     rows = np.repeat(np.arange(len(y)), weights.astype(int))
     return X.iloc[rows], y[rows], {}
+
+
+class Wrapper(Classifier):
+    """A classifier that fits one other, `estimator_`, to its columns and answers as that does."""
+
+    estimator_: Estimator
+
+    def _log_scores(self, table: Table) -> Array:
+        return log_chances(self.estimator_, table, self._declared)
+
+    def _is_consistent(self) -> bool:
+        return super()._is_consistent() and members_fit(
+            [self.estimator_], self._schema, len(self._declared)
+        )

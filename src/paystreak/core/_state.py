@@ -13,6 +13,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from paystreak.core._base import Estimator
 from paystreak.core._catalogue import catalogue_name, estimator_class
@@ -40,6 +41,10 @@ def to_json(value: Any, arrays: list[Array]) -> Any:
         return {"array": len(arrays) - 1}
     if isinstance(value, np.ndarray):
         return {"objects": to_json(value.tolist(), arrays)}
+    if isinstance(value, dict):
+        return {"mapping": to_json(list(value.items()), arrays)}
+    if isinstance(value, pd.DataFrame):
+        return {"frame": to_json(list(value.to_dict("split").values()), arrays)}
     if isinstance(value, np.random.RandomState):
         return {"random_state": to_json(value.get_state(), arrays)}
     if dataclasses.is_dataclass(value):
@@ -103,6 +108,11 @@ def _untyped(data: Any, array: Callable[[int], Array]) -> Any:
             return array(number)
         case {"objects": list(items)}:
             return np.fromiter((_untyped(item, array) for item in items), object, len(items))
+        case {"mapping": list(pairs)}:
+            return dict(_untyped(pairs, array))
+        case {"frame": list(parts)}:
+            index, columns, rows = map(list, _untyped(parts, array))
+            return pd.DataFrame(rows, index, columns)
         case {"random_state": list(state)}:
             random = np.random.RandomState()
             random.set_state(_untyped(state, array))

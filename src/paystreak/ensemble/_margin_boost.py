@@ -9,7 +9,6 @@ import pandas as pd
 
 from paystreak.bayes import AODE
 from paystreak.core import _members as members
-from paystreak.core._base import Estimator
 from paystreak.core._errors import check_flag
 from paystreak.core._schema import Array, Table
 from paystreak.core._target import Target
@@ -35,7 +34,7 @@ class PassRecord:
     training_auc: float
 
 
-class MarginBoost(TwoClassClassifier):
+class MarginBoost(members.Wrapper, TwoClassClassifier):
     """Count again, pass after pass, the rows that a model gets wrong or nearly wrong.
 
     With label y and positive probability p, a row's margin is ``(y - 0.5) * (p - 0.5)``, from -0.25
@@ -63,7 +62,6 @@ class MarginBoost(TwoClassClassifier):
         For each pass, the support points of each class, the prior, and training figures.
     """
 
-    estimator_: Estimator
     _records: tuple[PassRecord, ...]
 
     def __init__(
@@ -108,14 +106,6 @@ class MarginBoost(TwoClassClassifier):
                 )
             )
         self._records = tuple(records)
-
-    def _log_scores(self, table: Table) -> Array:
-        return members.log_chances(self.estimator_, table, self._declared)
-
-    def _is_consistent(self) -> bool:
-        return super()._is_consistent() and members.members_fit(
-            [self.estimator_], self._schema, len(self._declared)
-        )
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,8 @@
 """Measures of a classifier, folds to take them on, and a test of their differences."""
 
-from paystreak.evaluate._assess import assess
-from paystreak.evaluate._evaluation import Evaluation
+from paystreak.evaluate._assess import assess, bias_variance
+from paystreak.evaluate._compare import Comparison, compare
+from paystreak.evaluate._evaluation import BiasVariance, Evaluation
 from paystreak.evaluate._folds import stratified_folds
 from paystreak.evaluate._losses import (
     informational_loss,
@@ -14,6 +15,8 @@ from paystreak.evaluate._t_test import TTest, corrected_t_test
 from paystreak.evaluate._testing import CrossValidation, PercentageSplit, SuppliedSet, TrainingSet
 
 __all__ = [
+    "BiasVariance",
+    "Comparison",
     "CrossValidation",
     "Evaluation",
     "PercentageSplit",
@@ -23,6 +26,8 @@ __all__ = [
     "assess",
     "auc",
     "auc_interval",
+    "bias_variance",
+    "compare",
     "corrected_t_test",
     "d1",
     "d2",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,7 +18,7 @@ from paystreak.core._labels import label_text, match_labels
 from paystreak.core._schema import Array, factorize, recode
 from paystreak.core._target import encode_target
 from paystreak.core._threads import thread_map, using_threads
-from paystreak.evaluate._evaluation import Evaluation, Outcomes
+from paystreak.evaluate._evaluation import BiasVariance, Evaluation, Outcomes
 from paystreak.evaluate._testing import CrossValidation, SuppliedSet, Testing, TrainingSet, Trial
 
 MAX_CLASSES = 1000
@@ -48,6 +49,26 @@ def assess(
     """
     with using_threads(n_jobs):
         return Examples.of(X, y, sample_weight).assess(estimator, test or CrossValidation())
+
+
+def bias_variance(
+    estimator: Any,
+    X: Any,
+    y: Any,
+    test: CrossValidation | None = None,
+    *,
+    sample_weight: Any = None,
+    n_jobs: int | None = None,
+) -> BiasVariance:
+    """Part a classifier's 0-1 loss into bias and variance, on held-out rows.
+
+    `test` is by default 25 repeats of two folds, whose training sets differ the most.
+    """
+    test = test or CrossValidation(2, 25)
+    parts = assess(estimator, X, y, test, sample_weight=sample_weight, n_jobs=n_jobs).bias_variance
+    if parts is None:
+        raise PaystreakError("Bias and variance need a cross-validation with two or more repeats.")
+    return parts
 
 
 @dataclass(frozen=True)
@@ -89,20 +110,33 @@ class Examples:
             parts = [self._outcomes(model, trial, rows)]
         else:
             parts = thread_map(
-                lambda trial: self.run(estimator, trial, test.weka),
+                lambda trial: self.run(estimator, trial, test.weka)[0],
                 test._trials(self.codes),
                 f"Testing {type(estimator).__name__}",
             )
-        held_out = not isinstance(test, TrainingSet)
-        return Evaluation(test._title(), held_out, self.labels, Outcomes.joined(parts))
+        return self.evaluation(test, parts)
 
-    def run(self, estimator: Any, trial: Trial, weka: bool) -> Outcomes:
-        return self._outcomes(self.fit(estimator, trial.train, weka), trial, self)
+    def evaluation(self, test: Testing, parts: list[Outcomes]) -> Evaluation:
+        held_out, order = not isinstance(test, TrainingSet), np.argsort(self.classes)
+        return Evaluation(test._title(), held_out, self.labels, Outcomes.joined(parts), order)
+
+    def run(self, estimator: Any, trial: Trial, weka: bool) -> tuple[Outcomes, float]:
+        """One trial's outcomes, and the seconds that fitting took."""
+        start = time.perf_counter()
+        model = self.fit(estimator, trial.train, weka)
+        seconds = time.perf_counter() - start
+        return self._outcomes(model, trial, self), seconds
 
     def fit(self, estimator: Any, rows: Array, weka: bool = False) -> Any:
-        """A fitted copy. With `weka`, ours give a share even to a class that has no rows."""
+        """A fitted copy. With `weka`, ours give a share even to a class that has no rows.
+
+        Those of ours that learn from unlabelled rows get all the other rows, without their classes.
+        """
         model, X, weights = clone(estimator), self.frame.iloc[rows], self.weights[rows]
         y = pd.Categorical.from_codes(self.codes[rows], self.classes)
+        if isinstance(model, Classifier) and has_fit_parameter(model, "unlabelled"):
+            others = self.frame.iloc[np.setdiff1d(np.arange(len(self.frame)), rows)]
+            return model.fit(X, y, weights, **{"unlabelled": others})
         if isinstance(model, Classifier):
             return model._start(X, y, weights, self.classes if weka else None)
         if (weights == 1).all():

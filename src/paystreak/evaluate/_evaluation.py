@@ -5,11 +5,15 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from paystreak.core._errors import PaystreakError, check_number, suggestion
+from paystreak.core._labels import label_text, match_labels
 from paystreak.core._schema import Array
+from paystreak.evaluate._costs import cost_matrix
 from paystreak.evaluate._order import weighted_auc
 
 
@@ -37,6 +41,21 @@ class Outcomes:
         return Outcomes(*(values[chosen] for values in vars(self).values()))
 
 
+@dataclass(frozen=True)
+class BiasVariance:
+    """Domingos's (2000) parts of 0-1 loss: ``loss = bias + net_variance``.
+
+    A row's main prediction is its commonest over the repeats. `bias` is how often that is wrong,
+    noise included, and `variance` how often a prediction differs from it. `net_variance` is what
+    those differences add to the loss: less, since on a biased row they can help.
+    """
+
+    loss: float
+    bias: float
+    variance: float
+    net_variance: float
+
+
 @dataclass(frozen=True, eq=False)
 class Evaluation:
     """What `assess` found. Figures pool every prediction, by weight; undefined ones are NaN.
@@ -55,6 +74,8 @@ class Evaluation:
     held_out: bool
     classes: list[str]
     _outcomes: Outcomes = field(repr=False)
+    #: The positions of the classes in their sorted order, which is that of a bare cost matrix.
+    _order: Array = field(repr=False)
 
     @cached_property
     def confusion(self) -> pd.DataFrame:
@@ -121,7 +142,11 @@ class Evaluation:
 
     @cached_property
     def per_class(self) -> pd.DataFrame:
-        """Each class against the rest. Recall is also called sensitivity, or the TP rate."""
+        """Each class against the rest.
+
+        Recall is also called sensitivity, or the TP rate. `average_precision` is the area under the
+        precision-recall curve.
+        """
         hits = pd.Series(np.diag(self.confusion), pd.Index(self.classes, name="class"))
         actual, predicted = (self.confusion.sum(axis=axis).to_numpy() for axis in (1, 0))
         false_rate = (predicted - hits) / (self.n_rows - actual)
@@ -134,6 +159,7 @@ class Evaluation:
                 "precision": hits / predicted,
                 "f1": 2 * hits / (actual + predicted),
                 "auc": [self._area(code) for code in range(len(hits))],
+                "average_precision": [self._precision_area(code) for code in range(len(hits))],
             }
         )
 
@@ -144,6 +170,64 @@ class Evaluation:
         return figures.mul(self.per_class["rows"], axis=0).sum(min_count=1) / (
             self.n_rows or math.nan
         )
+
+    def f_beta(self, beta: float) -> pd.Series:
+        """Each class's F-measure, with recall counting `beta` times as much as precision."""
+        check_number("beta", beta, 0, 1e6)
+        actual, predicted = (self.confusion.sum(axis=axis).to_numpy() for axis in (1, 0))
+        hits = pd.Series(np.diag(self.confusion), self.per_class.index, name="f_beta")
+        return (1 + beta**2) * hits / (beta**2 * actual + predicted)
+
+    def total_cost(self, costs: Any) -> float:
+        """What the predictions cost, per repeat. `costs` is as for `CostSensitive`."""
+        cells = self.confusion.to_numpy()
+        matrix = cost_matrix(costs, self.classes, (cells + cells.T).any(axis=0), self._order)
+        return float((cells * matrix).sum())
+
+    def curve(self, label: Any) -> pd.DataFrame:
+        """One class's ROC and precision-recall curves: a row for each threshold, falling."""
+        return self._curve(self._code_of(label))
+
+    def _curve(self, code: int) -> pd.DataFrame:
+        known = self._known
+        hits = known.actual == code
+        falling, tie = np.unique(-comparable(known.probabilities[:, code]), return_inverse=True)
+        found, false = (
+            pd.Series(np.bincount(tie, known.weights * h).cumsum()) for h in (hits, ~hits)
+        )
+        return pd.DataFrame(
+            {
+                "threshold": 0 - falling,
+                "recall": found / found.max(),
+                "false_positive_rate": false / false.max(),
+                "precision": found / (found + false),
+            }
+        )
+
+    def _precision_area(self, code: int) -> float:
+        curve = self._curve(code)
+        area = np.diff(curve["recall"], prepend=0) @ curve["precision"]
+        return float(area) if len(curve) else math.nan
+
+    @property
+    def bias_variance(self) -> BiasVariance | None:
+        """The parts of the error, where each row was predicted in several repeats."""
+        if self.n_repeats < 2:
+            return None
+        known, k = self._known, len(self.classes)
+        _, firsts, rows = np.unique(known.rows, return_index=True, return_inverse=True)
+        votes = np.bincount(rows * k + known.predicted, None, len(firsts) * k).reshape(-1, k)
+        main, weights = votes.argmax(axis=1), known.weights[firsts]
+        bias = float(np.average(main != known.actual[firsts], weights=weights))
+        variance = float(np.average(known.predicted != main[rows], weights=known.weights))
+        return BiasVariance(1 - self.accuracy, bias, variance, 1 - self.accuracy - bias)
+
+    def _code_of(self, label: Any) -> int:
+        code = int(match_labels([label], self.classes)[0])
+        if code < 0:
+            hint = suggestion(label_text(label), self.classes)
+            raise PaystreakError(f"There is no class {label_text(label)!r}. {hint}")
+        return code
 
     @property
     def predictions(self) -> pd.DataFrame:

@@ -13,13 +13,14 @@ from paystreak.core._target import Target
 #: Newton's steps take time that is cubic in the coefficients. Beyond so many, L-BFGS is used.
 _MOST_FOR_NEWTON = 400
 _MOST_STEPS, _ENOUGH = 100, 1e-10
+_NO_CHANCE = -1000.0
 
 
 def fit_softmax(design: Any, target: Target, ridge: float) -> Array:
     """Coefficients (inputs, classes) that minimise log loss plus `ridge` times their squares.
 
     The first input of `design` (rows, inputs) is the constant, and is not penalised. The last class
-    that has rows is the reference, with coefficients of 0, as are classes that have none.
+    that has rows is the reference, with coefficients of 0. Classes that have none get no chance.
     """
     present, p = np.flatnonzero(target.totals()), design.shape[1]
     k, out = len(present) - 1, np.zeros((p, target.n_classes))
@@ -36,9 +37,8 @@ def fit_softmax(design: Any, target: Target, ridge: float) -> Array:
     def loss(flat: Array) -> tuple[float, Array]:
         logs = log_chances(flat)
         slopes = (design.T @ ((np.exp(logs) - truth)[:k] * weights).T).T.ravel()
-        return penalties @ flat**2 / 2 - (logs * truth).sum(
-            axis=0
-        ) @ weights, slopes + penalties * flat
+        likelihood = (logs * truth).sum(axis=0) @ weights
+        return penalties @ flat**2 / 2 - likelihood, slopes + penalties * flat
 
     def curvature(flat: Array) -> Array:
         chances = np.exp(log_chances(flat))[:k]
@@ -63,4 +63,5 @@ def fit_softmax(design: Any, target: Target, ridge: float) -> Array:
                 break
             flat, (value, slopes) = flat - step, tried
     out[:, present[:k]] = flat.reshape(k, p).T
+    out[0, target.totals() == 0] = _NO_CHANCE
     return out

@@ -1,5 +1,6 @@
 """A classifier's test as text and as plain data."""
 
+from dataclasses import asdict
 from typing import Any
 
 import pandas as pd
@@ -20,12 +21,17 @@ _PER_CLASS = {
     "specificity": "specificity",
     "precision": "precision",
     "f1": "F1",
+    "f_beta": "F-beta",
     "auc": "AUC",
+    "average_precision": "PR area",
 }
 
 
-def evaluation_text(evaluation: Evaluation) -> str:
-    """The figures of `paystreak.evaluate.assess`, as `paystreak classify` prints them."""
+def evaluation_text(evaluation: Evaluation, *, costs: Any = None, beta: float | None = None) -> str:
+    """The figures of `paystreak.evaluate.assess`, as `paystreak classify` prints them.
+
+    `costs` adds the total cost, and `beta` each class's F-measure of that kind.
+    """
     title = f"Tested on {evaluation.tested_on}"
     if not evaluation.held_out:
         title += ": these are training figures, which flatter the model"
@@ -39,30 +45,46 @@ def evaluation_text(evaluation: Evaluation) -> str:
         [title, shown(getattr(evaluation, name), spec), ""]
         for name, (title, spec) in _FIGURES.items()
     ]
+    if costs is not None:
+        total = evaluation.total_cost(costs)
+        figures.append(["Total cost", amount(total), f"{total / evaluation.n_rows:.4f} a row"])
+    if parts := evaluation.bias_variance:
+        figures.append(["Bias", f"{parts.bias:.4%}", "the commonest answer for a row is wrong"])
+        figures.append(["Variance", f"{parts.variance:.4%}", "an answer differs from that"])
+    table = _per_class(evaluation, beta)
+    names = [name for name in _PER_CLASS if name in table]
     means = pd.concat([pd.Series({"rows": evaluation.n_rows}), evaluation.weighted_means])
     by_class = [
-        [str(label), amount(row["rows"]), *(shown(row[name], ".3f") for name in _PER_CLASS)]
-        for label, row in [*evaluation.per_class.iterrows(), ("weighted mean", means)]
+        [str(label), amount(row["rows"]), *(shown(row.get(name), ".3f") for name in names)]
+        for label, row in [*table.iterrows(), ("weighted mean", means)]
     ]
+    header = ["class", "rows", *(_PER_CLASS[name] for name in names)]
     return "\n\n".join(
         [
             title,
             grid(["Accuracy", f"{evaluation.accuracy:.4%}", counts], figures, "<><"),
-            grid(["class", "rows", *_PER_CLASS.values()], by_class, "<" + ">" * 7),
+            grid(header, by_class, "<>" + ">" * len(names)),
             f"Confusion matrix{', mean of the repeats' * repeated}\n"
             + cross_grid(evaluation.confusion, "actual \\ predicted"),
         ]
     )
 
 
-def evaluation_data(evaluation: Evaluation) -> dict[str, Any]:
+def evaluation_data(evaluation: Evaluation, costs: Any, beta: float | None) -> dict[str, Any]:
     names = ["tested_on", "held_out", "classes", "n_rows", "n_correct", "n_repeats", "accuracy"]
     return {
         **{
             name: getattr(evaluation, name)
             for name in [*names, "accuracy_spread", *_FIGURES, "auc"]
         },
-        "per_class": evaluation.per_class.reset_index(),
+        "total_cost": None if costs is None else evaluation.total_cost(costs),
+        "bias_variance": (parts := evaluation.bias_variance) and asdict(parts),
+        "per_class": _per_class(evaluation, beta).reset_index(),
         "weighted_means": evaluation.weighted_means,
         "confusion": evaluation.confusion.to_numpy(),
     }
+
+
+def _per_class(evaluation: Evaluation, beta: float | None) -> pd.DataFrame:
+    table = evaluation.per_class
+    return table if beta is None else table.assign(f_beta=evaluation.f_beta(beta))

@@ -1,5 +1,6 @@
-"""The report's charts, as Plotly figures in plain dictionaries. They hold no user's text."""
+"""Charts, as Plotly figures in plain dictionaries. They hold no user's text."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,8 @@ Figure = dict[str, Any]
 CONFIG = {"displayModeBar": False, "showSendToCloud": False, "responsive": True}
 
 _GOLD, _GREY, _GRID = "#b7791f", "#8a94a3", "#e8eaee"
+#: Okabe and Ito's, which most colour-blind readers can tell apart.
+_COLOURS = ["#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#000000"]
 _DEPTHS = np.linspace(0, 1, 201)
 
 
@@ -78,8 +81,8 @@ def stages(table: pd.DataFrame) -> Figure:
     places, names = np.arange(len(table)), table["stage"].tolist()
     traces = [
         _line(places, table[column], f"%{{text}}: %{{y:.3f}} {name}")
-        | {"name": name, "text": names, "mode": "lines+markers", "line": {"color": colour}}
-        for column, name, colour in (
+        | {"name": name, "text": names, "mode": "lines+markers", "line": {"color": ink}}
+        for column, name, ink in (
             ("training_auc", "training", _GREY),
             ("held_out_auc", "held out", _GOLD),
         )
@@ -89,6 +92,51 @@ def stages(table: pd.DataFrame) -> Figure:
     figure["layout"]["xaxis"] |= {"tickvals": places.tolist(), "ticktext": ticks, "zeroline": False}
     figure["layout"] |= {"showlegend": True, "legend": {"orientation": "h", "y": 1.15}}
     return figure
+
+
+def colour(place: int) -> str:
+    return _COLOURS[place % len(_COLOURS)]
+
+
+def overlaid_roc(curves: Mapping[int, pd.DataFrame]) -> Figure:
+    """Several of `Evaluation.curve`, each in the `colour` of its key."""
+    hover = "%{y:.0%} of positives, %{x:.1%} of negatives"
+    traces = [
+        _contender(place, [0, *curve["false_positive_rate"]], [0, *curve["recall"]], hover)
+        for place, curve in _thinned(curves).items()
+    ]
+    return _figure(
+        [_guide(1, 1), *traces], ("False positive rate", ".0%"), ("True positive rate", ".0%")
+    )
+
+
+def overlaid_precision(curves: Mapping[int, pd.DataFrame]) -> Figure:
+    """As steps: between two thresholds precision does not follow a straight line."""
+    hover, traces, rate = "Precision %{y:.0%} at recall %{x:.0%}", [], 0.0
+    for place, curve in _thinned(curves).items():
+        precision, rate = curve["precision"].tolist(), curve["precision"].iloc[-1]
+        traces.append(_contender(place, [0, *curve["recall"]], precision[:1] + precision, hover))
+        traces[-1]["line"]["shape"] = "vh"
+    level = _guide(1, 1) | {"y": _rounded([rate, rate])}
+    figure = _figure([level, *traces], ("Recall", ".0%"), ("Precision", ".0%"))
+    figure["layout"]["yaxis"]["range"] = [0, 1.03]
+    return figure
+
+
+def _thinned(curves: Mapping[int, pd.DataFrame]) -> dict[int, pd.DataFrame]:
+    """A few hundred points of each, evenly along its length."""
+    return {
+        place: curve[
+            ~(curve["recall"] + curve["false_positive_rate"]).mul(200).round().duplicated("last")
+        ]
+        for place, curve in curves.items()
+    }
+
+
+def _contender(place: int, x: Any, y: Any, hover: str) -> dict[str, Any]:
+    dash = ["solid", "dash", "dot"][place // len(_COLOURS) % 3]
+    style = {"color": colour(place), "width": 2, "dash": dash}
+    return _line(x, y, f"{place + 1}: {hover}") | {"line": style}
 
 
 def _rounded(values: Any) -> list[float]:

@@ -4,6 +4,7 @@ import functools
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from paystreak.associate import Apriori
@@ -12,11 +13,24 @@ from paystreak.bayes._naive_bayes import LevelCounts
 from paystreak.cluster._clusterer import Clusterer
 from paystreak.core._errors import counted, listing
 from paystreak.core._labels import label_text
-from paystreak.report._grid import amount, frame_grid, grid
+from paystreak.core._members import Wrapper
+from paystreak.ensemble import (
+    AdaBoost,
+    Bagging,
+    FilteredClassifier,
+    LogitBoost,
+    MarginBoost,
+    RandomForest,
+)
+from paystreak.functions import Logistic, RBFNetwork
+from paystreak.multiclass._schemes import Coded
+from paystreak.ranking import ClassicRecipe
+from paystreak.report._grid import amount, frame_grid, grid, shown
 from paystreak.report._tree_text import is_tree, tree_text
 from paystreak.select import SubsetSearch
+from paystreak.semisupervised._co_training import Added, CoTraining
 
-_MOST_LEVELS, _MOST_CLUSTERS, _MOST_ENTRIES = 20, 12, 5
+_MOST_LEVELS, _MOST_CLUSTERS, _MOST_ENTRIES, _MOST_LINES = 20, 12, 5, 60
 
 
 def model_text(model: Any) -> str:
@@ -73,17 +87,20 @@ def _(model: Clusterer) -> str:
     if hasattr(model, "inertia_"):
         lines.append(f"Passes: {model.n_iter_:,}; squared error, scaled: {model.inertia_:.6f}")
     sizes = model.cluster_sizes_
-    shown = np.sort(np.argsort(-sizes, kind="stable")[:_MOST_CLUSTERS])
-    if len(shown) == 0:
+    largest = np.sort(np.argsort(-sizes, kind="stable")[:_MOST_CLUSTERS])
+    if len(largest) == 0:
         return "\n".join([*lines, "Raise the radius, or lower min_points."])
-    rows = [["rows", *(f"{amount(sizes[k])} ({sizes[k] / sizes.sum():.0%})" for k in shown)]]
+    rows = [["rows", *(f"{amount(sizes[k])} ({sizes[k] / sizes.sum():.0%})" for k in largest)]]
     rows += [
         [name, *(f"{v:.4f}" if isinstance(v, float) else label_text(v) for v in values)]
-        for name, values in model.cluster_centers_.iloc[shown].items()
+        for name, values in model.cluster_centers_.iloc[largest].items()
     ]
-    lines += ["", grid(["centre", *(f"cluster{k}" for k in shown)], rows, "<" + ">" * len(shown))]
+    lines += [
+        "",
+        grid(["centre", *(f"cluster{k}" for k in largest)], rows, "<" + ">" * len(largest)),
+    ]
     return "\n".join(
-        lines + [f"Only the {len(shown)} largest are shown."] * (len(shown) < len(sizes))
+        lines + [f"Only the {len(largest)} largest are shown."] * (len(largest) < len(sizes))
     )
 
 
@@ -125,3 +142,93 @@ def _(model: SubsetSearch) -> str:
         verdict = "they differ" if test.p_value < model.significance else "no clear difference"
         parts.append(f"The last two: t = {test.statistic:.3f}, p = {test.p_value:.3f}; {verdict}.")
     return "\n\n".join([*parts, f"Selected: {listing(model.selected_, len(model.selected_))}"])
+
+
+@_body.register
+def _(model: Logistic) -> str:
+    table = model.coefficients_.reset_index(names="")
+    return "Log-odds against the last class\n" + frame_grid(table, most=_MOST_LINES)
+
+
+@_body.register
+def _(model: RBFNetwork) -> str:
+    sizes = ", ".join(map(amount, model._sizes[:_MOST_LINES]))
+    return f"{counted(len(model._sizes), 'unit')}, class by class, with these rows: {sizes}"
+
+
+@_body.register
+def _(model: LogitBoost) -> str:
+    rows = [
+        [str(number), label_text(label), stump.test(model._schema)]
+        + [f"{output:.4f}" for output in stump.outputs]
+        for number, stumps in enumerate(model._rounds, start=1)
+        for label, stump in zip(model._declared, stumps, strict=False)
+    ]
+    table = pd.DataFrame(rows, columns=["round", "class", "test", "if so", "if not", "missing"])
+    return frame_grid(table, most=_MOST_LINES)
+
+
+@_body.register
+def _(model: Bagging) -> str:
+    members = counted(len(model.estimators_), "member")
+    return f"{members}; out-of-bag error {shown(model.oob_error_, '.2%')}"
+
+
+@_body.register
+def _(model: AdaBoost) -> str:
+    resets = f"\nThe weights were reset {counted(model.n_resets_, 'time')}." * bool(model.n_resets_)
+    return frame_grid(model.rounds_.reset_index(), most=_MOST_LINES) + resets
+
+
+@_body.register
+def _(model: RandomForest) -> str:
+    head = (
+        f"{counted(len(model._trees), 'tree')}. Out of bag: error {shown(model.oob_error_, '.2%')}, "
+        f"strength {shown(model.strength_, '.3f')}, correlation {shown(model.correlation_, '.3f')}, "
+        f"bound on the error {shown(model.error_bound_, '.3g')}"
+    )
+    losses = {
+        "column": model._schema.names,
+        "accuracy lost if shuffled": model.feature_importances_,
+    }
+    table = pd.DataFrame(losses).iloc[np.argsort(-model.feature_importances_, kind="stable")]
+    return f"{head}\n\n{frame_grid(table, most=_MOST_LEVELS)}"
+
+
+@_body.register
+def _(model: Wrapper | FilteredClassifier) -> str:
+    return _body(model.estimator_)
+
+
+@_body.register
+def _(model: Coded) -> str:
+    distance, code = model.least_distance_, model.code_
+    head = (
+        f"{counted(code.shape[1], 'member')}; least distance {distance}, so that "
+        f"{max(distance - 1, 0) // 2} may be wrong"
+    )
+    words = ["".join("-.+"[side + 1] for side in row) for row in code.to_numpy()]
+    table = pd.DataFrame({"class": code.index, "code": words})
+    return head + f"\n\n{frame_grid(table)}" * (max(code.shape) <= _MOST_LINES + 3)
+
+
+@_body.register
+def _(model: MarginBoost) -> str:
+    return frame_grid(model.passes_.reset_index(), most=_MOST_LINES)
+
+
+@_body.register
+def _(model: CoTraining) -> str:
+    return f"{_added(model._added)}\n\n{model_text(model.estimator_)}"
+
+
+@_body.register
+def _(model: ClassicRecipe) -> str:
+    return f"{_body(model.search_)}\n\n{_added(model._added)}"
+
+
+def _added(added: Added) -> str:
+    return (
+        f"Of {counted(added.n_offered, 'unlabelled row')}, added {added.hits.sum():,} as positives "
+        f"and {(~added.hits).sum():,} as negatives."
+    )

@@ -2,10 +2,8 @@
 
 from typing import Any
 
-import jinja2
 import numpy as np
 import pandas as pd
-from plotly.offline import get_plotlyjs
 
 from paystreak.core._labels import label_text
 from paystreak.core._schema import Schema
@@ -13,19 +11,10 @@ from paystreak.ranking._job import RankResult
 from paystreak.ranking._profiles import Profile
 from paystreak.ranking._profit import CAVEAT
 from paystreak.report import _figures as figures
-from paystreak.report._grid import shown
+from paystreak.report._html import render
 from paystreak.report._text import cut_off_sentence, headline, listed_sentence
 
 _LISTED_ROWS, _IMPORTANT_COLUMNS, _EFFECTS, _SEGMENTS = 15, 15, 6, 30
-
-_TEMPLATES = jinja2.Environment(
-    loader=jinja2.PackageLoader("paystreak.report"),
-    autoescape=True,
-    undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-_TEMPLATES.filters["show"] = shown
 
 
 def report_html(result: RankResult, summary: dict[str, Any]) -> str:
@@ -44,7 +33,8 @@ def report_html(result: RankResult, summary: dict[str, Any]) -> str:
     leading = ranker._profiles[:_EFFECTS]
     top = listing.table.head(_LISTED_ROWS).drop(columns="log_odds")
     reasons = [f"reason_{n + 1}" for n in range(result.request.campaign.reasons)]
-    return _TEMPLATES.get_template("report.html").render(
+    return render(
+        "report.html",
         run=summary,
         headline=headline(result),
         listed=listed_sentence(result),
@@ -65,7 +55,6 @@ def report_html(result: RankResult, summary: dict[str, Any]) -> str:
             for _, row in top.astype(object).iterrows()
         ],
         charts=charts,
-        plotly=get_plotlyjs(),
     )
 
 

@@ -18,6 +18,9 @@ from paystreak.workbench._filtering import Filtered, Selection
 from paystreak.workbench._updating import Update
 
 _PREVIEW_ROWS, _MOST_BINS = 20, 20
+#: What the ensembles find out about themselves.
+_LEARNT = ["oob_error", "strength", "correlation", "error_bound", "feature_importances"]
+_LEARNT += ["errors", "alphas", "least_distance"]
 
 
 @dataclass(frozen=True)
@@ -67,18 +70,21 @@ def selection_view(result: Selection) -> View:
     return View([model_text(search)], _identity(search) | data)
 
 
-def classification_view(result: Classification, *, predictions: bool) -> View:
+def classification_view(
+    result: Classification, *, predictions: bool, costs: Any, beta: float | None
+) -> View:
     model, text = result.model, model_text(result.model)
     data = _identity(model) | {"target": result.target, "model_text": text}
     if is_tree(model):
         data["nodes"] = [vars(node) for node in model.nodes_]
-    blocks = [text, evaluation_text(result.evaluation)]
+    data |= {name: getattr(model, f"{name}_") for name in _LEARNT if hasattr(model, f"{name}_")}
+    blocks = [text, evaluation_text(result.evaluation, costs=costs, beta=beta)]
     if predictions:
         data["predictions"] = table = result.predictions
         is_wrong = table["actual"].notna() & (table["actual"] != table["prediction"])
         marks = pd.Series("", table.index, name="wrong").mask(is_wrong, "x")
         blocks.insert(1, frame_grid(pd.concat([table, marks], axis="columns"), ".3f"))
-    return View(blocks, data | evaluation_data(result.evaluation))
+    return View(blocks, data | evaluation_data(result.evaluation, costs, beta))
 
 
 def prediction_view(table: pd.DataFrame) -> View:

@@ -10,7 +10,6 @@ from sklearn.utils import check_random_state
 
 from paystreak.bayes import AODE
 from paystreak.core import _members as members
-from paystreak.core._base import Estimator
 from paystreak.core._errors import PaystreakError, check_flag, check_number
 from paystreak.core._schema import Array, Table
 from paystreak.core._target import Target
@@ -37,7 +36,7 @@ class Added:
         return pd.DataFrame({"row": self.rows, "label": labels, "votes": self.votes})
 
 
-class CoTraining(SemiSupervised):
+class CoTraining(members.Wrapper, SemiSupervised):
     """Add to a learner the unlabelled rows on which several helpers are sure.
 
     Each helper gives each unlabelled row a probability of being positive, and these are summed. The
@@ -70,7 +69,6 @@ class CoTraining(SemiSupervised):
         Each added `row`, as its place from 0 among the unlabelled ones, its `label` and `votes`.
     """
 
-    estimator_: Estimator
     _added: Added
 
     def __init__(
@@ -150,11 +148,3 @@ class CoTraining(SemiSupervised):
             is_added[:] = False
             is_added[order[:n_each]] = is_added[order[len(order) - n_each :]] = True
         return Added(len(votes), np.flatnonzero(is_added), is_high[is_added], votes[is_added])
-
-    def _log_scores(self, table: Table) -> Array:
-        return members.log_chances(self.estimator_, table, self._declared)
-
-    def _is_consistent(self) -> bool:
-        return super()._is_consistent() and members.members_fit(
-            [self.estimator_], self._schema, len(self._declared)
-        )

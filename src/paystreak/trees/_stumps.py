@@ -11,6 +11,7 @@ from numba import njit, uint32
 from paystreak.core._schema import Array, Schema, Table
 from paystreak.core._threads import thread_map
 from paystreak.preprocess._mdl import midpoints
+from paystreak.trees._outline import branch_texts
 
 #: A later test must beat an earlier one by this share of the weight, so that noise settles no tie.
 _NOISE = 1e-11
@@ -32,6 +33,14 @@ class Stump:
         if table.schema.columns[self.column].kind == "nominal":
             return np.where(values < 0, 2, values != self.point)
         return np.where(np.isnan(values), 2, values > self.point)
+
+    def test(self, schema: Schema) -> str:
+        if self.column < 0:
+            return "(none)"
+        column = schema.columns[self.column]
+        if column.kind == "nominal":
+            return f"{column.name} = {column.levels[int(self.point)]}"
+        return f"{column.name} {branch_texts(column, self.point)[0]}"
 
     def fits(self, schema: Schema, *shape: int) -> bool:
         return -1 <= self.column < len(schema.columns) and self.outputs.shape == (3, *shape)

@@ -39,6 +39,11 @@ class Classification:
             return found
         return side_by_side(self.ids.iloc[found["row"] - 1].to_frame(), found)
 
+    @property
+    def curves(self) -> pd.DataFrame:
+        curves = {label: self.evaluation.curve(label) for label in self.evaluation.classes}
+        return pd.concat(curves, names=["class"]).reset_index("class").reset_index(drop=True)
+
 
 def classify(data: Dataset, estimator: Any, test: Testing | Path) -> Classification:
     """Test `estimator`, on another file if `test` is a path, and fit it to all the rows."""

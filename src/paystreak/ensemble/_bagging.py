@@ -1,0 +1,89 @@
+"""Bootstrap aggregating (Breiman 1996)."""
+
+from dataclasses import replace
+from typing import Any, Literal
+
+import numpy as np
+
+from paystreak.core import _members as members
+from paystreak.core._base import Classifier, Estimator
+from paystreak.core._errors import check_choice, check_number
+from paystreak.core._schema import Array, Table
+from paystreak.core._target import Target
+from paystreak.core._threads import thread_map
+from paystreak.ensemble._bootstrap import Ballots, OutOfBag, bootstrap
+from paystreak.trees import C45
+
+
+class Bagging(Classifier):
+    """The vote of copies of a learner, each fitted to a bootstrap sample of the rows.
+
+    Parameters
+    ----------
+    estimator : classifier or None
+        The learner. None is an unpruned C45.
+    n_estimators : int
+        The number of copies.
+    voting : {"soft", "hard"}
+        Average the copies' probabilities, or count their predictions.
+    random_state : int, RandomState or None
+        Draws the samples, and seeds the copies.
+    n_jobs : int or None
+        Threads to use. None is every core.
+
+    Attributes
+    ----------
+    estimators_ : tuple of classifiers
+    oob_error_ : float
+        The error when each row is predicted by the copies that never saw it.
+    """
+
+    estimators_: tuple[Estimator, ...]
+    oob_error_: float
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        n_estimators: int = 10,
+        voting: Literal["soft", "hard"] = "soft",
+        random_state: Any = 1,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.estimator = estimator
+        self.n_estimators = n_estimators
+        self.voting = voting
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _check_options(self) -> None:
+        members.check_learner("estimator", self.estimator)
+        check_number("n_estimators", self.n_estimators, 1, members.MAX_MEMBERS, whole=True)
+        check_choice("voting", self.voting, ["soft", "hard"])
+
+    def _fit(self, table: Table, target: Target) -> None:
+        template = members.chosen(self.estimator, lambda: C45(prune=False))
+
+        def fit_one(seed: int) -> tuple[Any, Ballots]:
+            draws = bootstrap(target.weights, np.random.default_rng(seed))
+            member = members.fit_member(template, table, replace(target, weights=draws), seed)
+            left = np.flatnonzero(draws == 0)
+            chances = self._vote(member, table.take(left), target.classes)
+            return member, Ballots(left, np.arange(len(left)), chances)
+
+        fitted = thread_map(fit_one, members.seeds(self.random_state, self.n_estimators))
+        self.estimators_, ballots = zip(*fitted, strict=True)
+        self.oob_error_ = OutOfBag.of(ballots, target).error
+
+    def _vote(self, member: Any, table: Table, classes: Array) -> Array:
+        if self.voting == "soft":
+            return members.chances(member, table, classes)
+        return np.eye(len(classes))[members.choices(member, table, classes)]
+
+    def _log_scores(self, table: Table) -> Array:
+        votes = (self._vote(member, table, self._declared) for member in self.estimators_)
+        return members.logarithm(sum(votes, np.zeros(1)))
+
+    def _is_consistent(self) -> bool:
+        return super()._is_consistent() and members.members_fit(
+            self.estimators_, self._schema, len(self._declared)
+        )

@@ -1,0 +1,68 @@
+"""A filter and a classifier as one learner."""
+
+from typing import Any
+
+from sklearn.base import clone
+
+from paystreak.core import _members as members
+from paystreak.core._base import Classifier, Estimator
+from paystreak.core._errors import PaystreakError
+from paystreak.core._frames import as_frame
+from paystreak.core._schema import Array, Schema, Table
+from paystreak.core._target import Target
+from paystreak.preprocess import MDLDiscretizer
+from paystreak.trees import C45
+
+
+class FilteredClassifier(Classifier):
+    """Fit a filter and then a classifier, so that in a test the filter sees only training rows.
+
+    Parameters
+    ----------
+    filter : transformer or None
+        None is MDLDiscretizer.
+    estimator : classifier or None
+        None is C45.
+
+    Attributes
+    ----------
+    filter_, estimator_
+        The two, fitted.
+    """
+
+    filter_: Estimator
+    estimator_: Estimator
+    _filtered: Schema
+
+    def __init__(self, filter: Any = None, estimator: Any = None) -> None:
+        self.filter = filter
+        self.estimator = estimator
+
+    def _check_options(self) -> None:
+        members.check_learner("estimator", self.estimator)
+        if self.filter is not None and not hasattr(self.filter, "transform"):
+            raise PaystreakError(f"filter must be one such as Normalizer(); it is {self.filter!r}.")
+
+    def _fit(self, table: Table, target: Target) -> None:
+        step = clone(members.chosen(self.filter, MDLDiscretizer))
+        weights = {"sample_weight": target.weights} if members.takes_weights(step) else {}
+        step.fit(table.frame(), target.classes[target.codes], **weights)
+        filtered = Table.of(as_frame(step.transform(table.frame())))
+        self.filter_, self._filtered = step, filtered.schema
+        self.estimator_ = members.fit_member(members.chosen(self.estimator, C45), filtered, target)
+
+    def _apply(self, table: Table) -> Table:
+        return self._filtered.encode(as_frame(self.filter_.transform(table.frame())))
+
+    def _log_scores(self, table: Table) -> Array:
+        return members.log_chances(self.estimator_, self._apply(table), self._declared)
+
+    def _choices(self, table: Table) -> Array:
+        return members.choices(self.estimator_, self._apply(table), self._declared)
+
+    def _is_consistent(self) -> bool:
+        return (
+            super()._is_consistent()
+            and hasattr(self.filter_, "transform")
+            and members.members_fit([self.estimator_], self._filtered, len(self._declared))
+        )

@@ -1,0 +1,26 @@
+"""Reading a cost matrix from a small table."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from paystreak.core._errors import PaystreakError, listing
+from paystreak.core._files import PathLike
+from paystreak.io._options import ReadOptions
+from paystreak.io._read import Source
+
+
+def read_costs(path: PathLike) -> pd.DataFrame:
+    """Read a table with the actual classes down its first column, and the predicted on top."""
+    source = Source.open(Path(path), ReadOptions(header_row=1))
+    first, *rest = source.raw.columns
+    frame = source.frame(as_written=[first])
+    if not rest or not len(rest) == len(frame) == frame[first].nunique():
+        raise PaystreakError(
+            f"{path} is not a cost matrix. Its first row must have a corner cell and then the "
+            "classes, and below it each class needs a row that starts with its name."
+        )
+    if texts := [name for name in rest if frame[name].dtype.kind not in "iuf"]:
+        raise PaystreakError(f"{path}: the costs under {listing(texts)} are not all numbers.")
+    names = pd.Index(frame[first].astype(object).tolist(), name="actual")
+    return pd.DataFrame(frame[rest].to_numpy(float), names, pd.Index(rest, name="predicted"))

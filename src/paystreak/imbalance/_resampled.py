@@ -1,0 +1,86 @@
+"""Evening out the classes by sampling, and undoing that in the probabilities."""
+
+from dataclasses import replace
+from typing import Any, Literal, get_args
+
+import numpy as np
+
+from paystreak.core import _members as members
+from paystreak.core._errors import check_choice, check_flag, check_number
+from paystreak.core._schema import Array, Table
+from paystreak.core._target import Target
+from paystreak.trees import C45
+
+Strategy = Literal["under", "over", "both"]
+
+
+class Resampled(members.Wrapper):
+    """A classifier fitted to a sample in which the classes are more even.
+
+    Parameters
+    ----------
+    estimator : classifier or None
+        The learner. None is C45.
+    strategy : {"under", "over", "both"}
+        Drop rows of common classes, repeat rows of rare ones, or meet at the mean size of a class.
+    ratio : float
+        The rows of the rarest class for each of the commonest, afterwards. Up to 1.
+    correct : bool
+        Correct the probabilities, and so the predictions, back to the true prior.
+    random_state : int, RandomState or None
+        Draws the sample, and seeds the learner.
+
+    Attributes
+    ----------
+    estimator_ : classifier
+    """
+
+    #: The weight of each class before sampling, and after.
+    _totals: Array
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        strategy: Strategy = "under",
+        ratio: float = 1.0,
+        correct: bool = True,
+        random_state: Any = 1,
+    ) -> None:
+        self.estimator = estimator
+        self.strategy = strategy
+        self.ratio = ratio
+        self.correct = correct
+        self.random_state = random_state
+
+    def _check_options(self) -> None:
+        members.check_learner("estimator", self.estimator)
+        check_choice("strategy", self.strategy, get_args(Strategy))
+        check_number("ratio", self.ratio, 0, strict=True)
+        check_number("ratio", self.ratio, most=1)
+        check_flag("correct", self.correct)
+
+    def _fit(self, table: Table, target: Target) -> None:
+        (seed,) = members.seeds(self.random_state, 1)
+        present, sizes = np.unique(target.codes, return_counts=True)
+        fewest = {
+            "under": sizes.min(),
+            "over": sizes.max() * self.ratio,
+            "both": sizes.mean() * 2 * self.ratio / (1 + self.ratio),
+        }[self.strategy]
+        wanted = np.rint(np.clip(sizes, fewest, fewest / self.ratio)).astype(int)
+        random, draws = np.random.default_rng(seed), np.zeros(table.n_rows)
+        for code, size, count in zip(present, sizes, wanted, strict=True):
+            rows = random.permutation(np.flatnonzero(target.codes == code))
+            draws[rows] = count // size + (np.arange(size) < count % size)
+        sampled = replace(target, weights=target.weights * draws)
+        self._totals = np.array([target.totals(), sampled.totals()])
+        self.estimator_ = members.fit_member(
+            members.chosen(self.estimator, C45), table, sampled, seed
+        )
+
+    def _log_scores(self, table: Table) -> Array:
+        before, after = np.log(np.where(self._totals > 0, self._totals, 1))
+        return super()._log_scores(table) + (before - after) * self.correct
+
+    def _is_consistent(self) -> bool:
+        return super()._is_consistent() and self._totals.shape == (2, len(self._declared))

@@ -1,0 +1,23 @@
+"""Filling in the templates of the offline pages."""
+
+from typing import Any
+
+import jinja2
+from plotly.offline import get_plotlyjs
+
+from paystreak.report._figures import Figure
+from paystreak.report._grid import shown
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("paystreak.report"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.filters["show"] = shown
+
+
+def render(template: str, charts: dict[str, Figure], **facts: Any) -> str:
+    """A page that extends ``page.html``, which draws each chart in the element of that ID."""
+    return _TEMPLATES.get_template(template).render(charts=charts, plotly=get_plotlyjs(), **facts)
