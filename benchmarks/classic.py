@@ -49,20 +49,18 @@ def speed(folder):
     weka *= CROSS_VALIDATIONS / 16_383
     print(f"The recipe: {ours:.1f} s; Weka's {weka:,.0f} s is {weka / ours:.0f} times as long")
 
-    for learner, name in (
-        (NBTree(), "classifiers.trees.NBTree"),
-        (LogitBoost(25), "classifiers.meta.LogitBoost -I 25"),
+    for learner, name, table in (
+        (LogitBoost(25), "classifiers.meta.LogitBoost -I 25", X[best]),
+        (LogitBoost(25), "classifiers.meta.LogitBoost -I 25", nominal),
+        (NBTree(), "classifiers.trees.NBTree", nominal),
     ):
-        for kind, table in (("discretised", nominal), ("raw", X[best])):
-            rows = table.assign(outcome=y)
-            (theirs, accuracy), ours = (
-                weka_fit(name, rows, rows),
-                best_seconds(learner.fit, table, y),
-            )
-            print(
-                f"{type(learner).__name__}, {kind}: {ours:.3f} s, {theirs / ours:.0f} times Weka's "
-                f"speed; training accuracy {learner.score(table, y):.4f}, Weka's {accuracy:.4f}"
-            )
+        rows, kind = table.assign(outcome=y), "discretised" if table is nominal else "raw"
+        theirs, accuracy = weka_fit(name, rows, rows)
+        ours = best_seconds(learner.fit, table, y)
+        print(
+            f"{type(learner).__name__}, {kind}: {ours:.3f} s, {theirs / ours:.0f} times Weka's "
+            f"speed; training accuracy {learner.score(table, y):.4f}, Weka's {accuracy:.4f}"
+        )
 
 
 def stages():

@@ -191,13 +191,13 @@ class Evaluation:
     def _curve(self, code: int) -> pd.DataFrame:
         known = self._known
         hits = known.actual == code
-        falling, tie = np.unique(-comparable(known.probabilities[:, code]), return_inverse=True)
+        _, tie = np.unique(-comparable(known.probabilities[:, code]), return_inverse=True)
         found, false = (
             pd.Series(np.bincount(tie, known.weights * h).cumsum()) for h in (hits, ~hits)
         )
         return pd.DataFrame(
             {
-                "threshold": 0 - falling,
+                "threshold": np.bincount(tie, known.probabilities[:, code]) / np.bincount(tie),
                 "recall": found / found.max(),
                 "false_positive_rate": false / false.max(),
                 "precision": found / (found + false),

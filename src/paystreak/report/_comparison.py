@@ -32,7 +32,7 @@ def comparison_view(result: Comparison) -> View:
 
 
 def comparison_html(result: Comparison) -> str:
-    """One offline page: for each table the results, and the learners' curves laid over each other."""
+    """One offline page: for each table the results, and the learners' curves overlaid."""
     sections: list[dict[str, Any]] = []
     charts = {}
     for number, (table, part) in enumerate(result.results.groupby("table", sort=False)):

@@ -183,9 +183,9 @@ def _(model: AdaBoost) -> str:
 @_body.register
 def _(model: RandomForest) -> str:
     head = (
-        f"{counted(len(model._trees), 'tree')}. Out of bag: error {shown(model.oob_error_, '.2%')}, "
-        f"strength {shown(model.strength_, '.3f')}, correlation {shown(model.correlation_, '.3f')}, "
-        f"bound on the error {shown(model.error_bound_, '.3g')}"
+        f"{counted(len(model._trees), 'tree')}; out-of-bag error {shown(model.oob_error_, '.2%')}, "
+        f"strength {shown(model.strength_, '.3f')}, correlation {shown(model.correlation_, '.3f')},"
+        f" bound on the error {shown(model.error_bound_, '.3g')}"
     )
     losses = {
         "column": model._schema.names,

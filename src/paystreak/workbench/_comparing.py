@@ -32,7 +32,7 @@ def contenders(specs: Sequence[str], costs: Costs | None, seed: int) -> dict[str
 def open_tables(
     paths: Sequence[Path], reading: ReadOptions, roles: Roles
 ) -> tuple[dict[str, tuple[Any, ...]], Remarks]:
-    """Each table's columns, class and weights, under its file's name or, if that is shared, path."""
+    """Each table's columns, class and weights, by file name or, if that is shared, by path."""
     tables, remarks, names = {}, Remarks(), [path.name for path in paths]
     for path in paths:
         name = path.name if names.count(path.name) == 1 else str(path)

@@ -14,7 +14,7 @@ def open_costs(path: Path | None) -> Costs | None:
 
 
 def under_costs(estimator: Any, costs: Costs | None, method: Method | None) -> Any:
-    """The learner with `costs` in each `CostSensitive` part; if it has none, wrapped by `method`."""
+    """Give `costs` to each `CostSensitive` part. A learner with none is wrapped, by `method`."""
     if costs is None:
         return estimator
     parts = [estimator, *estimator.get_params().values()]
