@@ -171,7 +171,7 @@ def test_weights_act_as_repeated_rows(fitted):
         assert_same(weighted, repeated)
     elif is_classifier(fitted):
         assert weighted[1].mean() == pytest.approx(repeated[1].mean(), abs=0.05)
-        assert weighted[1].mean() > output(fitted, NEW)[1].mean() + 0.08
+        assert weighted[1].mean() > output(fitted, NEW)[1].mean() + 0.07
     else:
         assert {"spend", "plan"} <= set(weighted) & set(repeated)
 

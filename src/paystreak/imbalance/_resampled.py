@@ -24,7 +24,7 @@ class Resampled(members.Wrapper):
     strategy : {"under", "over", "both"}
         Drop rows of common classes, repeat rows of rare ones, or meet at the mean size of a class.
     ratio : float
-        The rows of the rarest class for each of the commonest, afterwards. Up to 1.
+        The rarest class's weight as a share of the commonest's, afterwards. Up to 1.
     correct : bool
         Correct the probabilities, and so the predictions, back to the true prior.
     random_state : int, RandomState or None
@@ -62,12 +62,14 @@ class Resampled(members.Wrapper):
     def _fit(self, table: Table, target: Target) -> None:
         (seed,) = members.seeds(self.random_state, 1)
         present, sizes = np.unique(target.codes, return_counts=True)
-        fewest = {
-            "under": sizes.min(),
-            "over": sizes.max() * self.ratio,
-            "both": sizes.mean() * 2 * self.ratio / (1 + self.ratio),
+        totals = target.totals()[present]
+        least = {
+            "under": totals.min(),
+            "over": totals.max() * self.ratio,
+            "both": totals.mean() * 2 * self.ratio / (1 + self.ratio),
         }[self.strategy]
-        wanted = np.rint(np.clip(sizes, fewest, fewest / self.ratio)).astype(int)
+        factors = np.clip(totals, least, least / self.ratio) / totals
+        wanted = np.maximum(np.rint(sizes * factors), 1).astype(int)
         random, draws = np.random.default_rng(seed), np.zeros(table.n_rows)
         for code, size, count in zip(present, sizes, wanted, strict=True):
             rows = random.permutation(np.flatnonzero(target.codes == code))
