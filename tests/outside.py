@@ -1,4 +1,4 @@
-"""What the tests use from outside the project: Weka, its recorded results, and Chromium.
+"""What the tests use from outside the project: Weka, its recorded results, Chromium, PostgreSQL.
 
 Tests that need Debian's packages skip without them, except in CI, where they fail. Tests that need
 the `shared` folder beside the checkout always skip without it.
@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from databases import postgres_programs
 
 import paystreak
 from paystreak.evaluate import CrossValidation, assess
@@ -41,6 +42,11 @@ def weka_command():
 def chromium():
     _need(shutil.which("chromium"), "chromium")
     return shutil.which("chromium")
+
+
+def postgres():
+    _need(postgres_programs(), "postgresql")
+    return postgres_programs()
 
 
 def shared(name):

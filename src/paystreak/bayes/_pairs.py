@@ -144,6 +144,12 @@ class Factors:
     is_parent: Array
     log_naive: Array
 
+    def of_child(self, parent: int, child: int) -> Array:
+        """P(child | class, parent), by class and the two columns' slots."""
+        starts, skipped = self.layout.starts, self.layout.arities[parent] * (child > parent)
+        lines = self.layout.lines[starts[parent] : starts[parent + 1]]
+        return self.cells[:, lines[:, None] + np.arange(starts[child], starts[child + 1]) - skipped]
+
     def _score_codes(self, codes: Array) -> Array:
         """Log scores (classes, rows) of a code matrix."""
         layout, out = self.layout, np.empty((len(self.cells), len(codes)))

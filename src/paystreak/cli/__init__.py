@@ -15,6 +15,7 @@ for command in (
     _ranking.rank,
     _ranking.score,
     _models.update,
+    _models.export,
     _tables.describe,
     _tables.convert,
     _filtering.filter,

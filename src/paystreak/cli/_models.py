@@ -6,11 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from paystreak.cli import _options as options
-from paystreak.cli._options import column
+from paystreak.cli._options import column, file
 from paystreak.cli._run import running
+from paystreak.cli._terminal import pipe
 
 if TYPE_CHECKING:
     from paystreak.io._options import ReadOptions
+
+_DIALECTS = "sqlite, duckdb, postgres, mysql, tsql, bigquery, snowflake or spark."
 
 
 @options.with_options(options.reading)
@@ -35,3 +38,28 @@ def update(
         result = update_from_file(fitted, data, reading, target, weight)
         run.write(out, lambda draft: save(fitted, draft))
         run.finish(update_view(result), result.remarks, json)
+
+
+def export(
+    model: Annotated[Path, Argument(metavar="MODEL", help="A model from rank.")],
+    sql: Annotated[str, Option(metavar="DIALECT", help=_DIALECTS)],
+    table: Annotated[str, Option(metavar="NAME", help="The table to score.")] = "customers",
+    id: Annotated[str | None, column("Names the rows. Default: as in training.")] = None,
+    keep: Annotated[list[str] | None, column("Carry into the result. Repeatable.")] = None,
+    base_rate: options.BaseRate = None,
+    out: Annotated[Path | None, file("Write the query, and do not print it.")] = None,
+) -> None:
+    """Print the SQL that scores a table inside a database."""
+    from paystreak.core._model_file import load
+    from paystreak.deploy import to_sql
+    from paystreak.report._outputs import write_text
+
+    with running([model], None, out) as run:
+        ranker = load(model)
+        if base_rate is not None and hasattr(ranker, "base_rate"):
+            ranker.set_params(base_rate=base_rate)
+        text = to_sql(ranker, sql, table, id_column=id, keep=keep or ()) + "\n"
+        run.write(out, lambda draft: write_text(text, draft))
+        run.close()
+    if out is None:
+        pipe(text)

@@ -23,23 +23,28 @@ class Run:
     writers: dict[Path, Callable[[Path], object]] = field(default_factory=dict)
 
     def write(self, path: Path | None, writer: Callable[[Path], object]) -> None:
-        """If `path` was asked for, have `finish` call `writer` with a draft of it."""
+        """If `path` was asked for, have `close` call `writer` with a draft of it."""
         if path is not None:
             self.writers[path] = writer
 
-    def finish(self, view: "View", remarks: "Remarks", json: bool) -> None:
-        """Write all the files or none, and print the result."""
-        from paystreak.report._json import as_json
-
+    def close(self, notes: Iterable[str] = (), warnings: Iterable[str] = ()) -> list[str]:
+        """Write all the files or none, and say so. Return every warning that was shown."""
         with replacing(*self.writers) as drafts:
             for draft, writer in zip(drafts, self.writers.values(), strict=True):
                 writer(draft)
-        warned = [*remarks.warnings, *dict.fromkeys(str(one.message) for one in self.heard)]
-        remark(remarks.notes, warned)
-        facts = view.data | {"notes": remarks.notes, "warnings": warned}
-        say(as_json(facts) if json else "\n\n".join(view.blocks))
+        warned = [*warnings, *dict.fromkeys(str(one.message) for one in self.heard)]
+        remark(notes, warned)
         for path in self.writers:
             say(f"Wrote {path}.", aside=True)
+        return warned
+
+    def finish(self, view: "View", remarks: "Remarks", json: bool) -> None:
+        """Close, and print the result."""
+        from paystreak.report._json import as_json
+
+        warned = self.close(remarks.notes, remarks.warnings)
+        facts = view.data | {"notes": remarks.notes, "warnings": warned}
+        say(as_json(facts) if json else "\n\n".join(view.blocks))
 
 
 @contextmanager

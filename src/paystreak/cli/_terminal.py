@@ -22,6 +22,14 @@ def say(text: str, *, aside: bool = False) -> None:
     print(safe, file=sys.stderr if aside else sys.stdout, flush=True)
 
 
+def pipe(text: str) -> None:
+    """Print text that another program is to read: as it is, in UTF-8, unless to a terminal."""
+    if sys.stdout.isatty():
+        say(text)
+    else:
+        sys.stdout.buffer.write(text.encode(errors="replace"))
+
+
 def remark(notes: Iterable[str], warnings: Iterable[str]) -> None:
     for kind, texts in (("Note", notes), ("Warning", warnings)):
         for text in texts:

@@ -33,7 +33,8 @@ def name_key(name: str) -> str:
     return re.sub(r"[\s_]+", "", label_key(name))
 
 
-def _number_key(label: str) -> Hashable:
+def number_key(label: str) -> str:
+    """The `label_key`, without leading zeros if it is all digits."""
     key = label_key(label)
     if key.isdecimal():
         return key.lstrip("0") or "0"
@@ -66,4 +67,4 @@ def match_labels(values: Sequence[object], levels: Sequence[str]) -> NDArray[np.
 
     Spreadsheets strip leading zeros, so as a last resort 42 also finds a lone ``0042``.
     """
-    return match([label_text(value) for value in values], levels, label_key, _number_key)
+    return match([label_text(value) for value in values], levels, label_key, number_key)

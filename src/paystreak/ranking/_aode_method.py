@@ -88,8 +88,7 @@ def _fit_once(sample: Sample, search: _Search) -> tuple[AodeScorer, AodeScorer, 
     winner = tuple(axes[j] for j in _best_subset(sample, axes, search))
     table, pool = grouped(sample.table, winner), sample.pool and grouped(sample.pool, winner)
     plain = AodeScorer(winner, PairCounts.of(table, sample.target), _M_ESTIMATE)
-    counts, trials = tried(replace(sample, table=table, pool=pool), _M_ESTIMATE)
-    return plain, plain if counts is None else replace(plain, counts=counts), trials
+    return plain, *tried(replace(sample, table=table, pool=pool), plain)
 
 
 def _shortlist(sample: Sample, size: int) -> list[Axis]:

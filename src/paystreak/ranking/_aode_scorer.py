@@ -44,7 +44,9 @@ class AodeScorer:
     slope: float = 1.0
 
     def calibrated(self, mix: Mix) -> AodeScorer:
-        return replace(self, intercept=mix.intercept, slope=float(mix.weights[0]))
+        factor = float(mix.weights[0])
+        intercept = float(mix.intercept + factor * self.intercept)
+        return replace(self, intercept=intercept, slope=factor * self.slope)
 
     def columns(self) -> set[int]:
         return {axis.column for axis in self.axes}

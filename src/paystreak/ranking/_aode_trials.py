@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from paystreak.bayes import AODE
-from paystreak.bayes._pairs import PairCounts
 from paystreak.core._members import fit_member
 from paystreak.core._schema import Array
 from paystreak.ensemble._margin_boost import Boosting
 from paystreak.ensemble._schedule import CLASSIC, passes_of
 from paystreak.evaluate._order import auc_gain
+from paystreak.ranking._aode_scorer import AodeScorer
+from paystreak.ranking._calibration import Mix, fit_mix
 from paystreak.ranking._sample import Sample, outer_folds
 from paystreak.semisupervised import CoTraining
 
@@ -38,39 +39,51 @@ class Trial:
         return cls(name, gain, error, gain > _ERRORS * error)
 
 
-def tried(sample: Sample, m_estimate: float) -> tuple[PairCounts | None, tuple[Trial, ...]]:
-    """The counts of an all-nominal sample after the steps that help, or None if neither does."""
+def tried(sample: Sample, plain: AodeScorer) -> tuple[AodeScorer, tuple[Trial, ...]]:
+    """The model after the steps that help on its grouped sample; `plain` itself if neither does.
+
+    Either step shifts and stretches the log-odds. That is undone, since the models of all the folds
+    share one calibration, and only some of them may have taken a step.
+    """
+    m_estimate = plain.m_estimate
     folds = outer_folds(sample, _FOLDS)
     tested = sample.take(np.concatenate([np.empty(0, int), *(fold.test for fold in folds)]))
     if len(np.unique(tested.hits)) < 2:
-        return None, ()
+        return plain, ()
 
     def held_out(models: list[Boosting]) -> Array:
         pairs = zip(models, folds, strict=True)
         return np.concatenate([one.log_odds(sample.table.take(fold.test)) for one, fold in pairs])
 
     models, trials = [_start(sample.take(fold.train), m_estimate, False) for fold in folds], []
+    original = held_out(models)
     if sample.pool is not None:
         taught = [_start(sample.without(fold), m_estimate, True) for fold in folds]
-        trials.append(Trial.of("co-training", tested, held_out(models), held_out(taught)))
+        trials.append(Trial.of("co-training", tested, original, held_out(taught)))
         models = taught if trials[0].kept else models
     co_trained, before, passes = any(t.kept for t in trials), held_out(models), passes_of(CLASSIC)
 
-    results, best = [], 0
+    results, scores, best = [], [], 0
     for i, _ in enumerate(zip(*(model.run(passes, True) for model in models), strict=True)):
-        results.append(Trial.of("boosting", tested, before, held_out(models)))
+        scores.append(held_out(models))
+        results.append(Trial.of("boosting", tested, before, scores[i]))
         best = i if results[i].gain > results[best].gain else best
         if i - best >= _PATIENCE:
             break
     trials.append(results[best])
     if not any(trial.kept for trial in trials):
-        return None, tuple(trials)
+        return plain, tuple(trials)
     final = _start(sample, m_estimate, co_trained)
     list(final.run(passes[: best + 1] if results[best].kept else [], True))
-    return final.model._counts, tuple(trials)
+    old, new = (
+        fit_mix(log_odds[None], tested.hits, tested.weights)
+        for log_odds in (original, scores[best] if results[best].kept else before)
+    )
+    like_plain = Mix((new.intercept - old.intercept) / old.weights[0], new.weights / old.weights)
+    return replace(plain, counts=final.model._counts).calibrated(like_plain), tuple(trials)
 
 
-def _start(sample: Sample, m_estimate: float, co_train: bool) -> Boosting:
+def _start(sample: Sample, m_estimate: float | None, co_train: bool) -> Boosting:
     table, target, aode = sample.table, sample.target, AODE(m_estimate=m_estimate)
     if co_train:
         teacher = CoTraining(aode, balanced=True, positive=True, random_state=sample.seed)

@@ -47,16 +47,16 @@ def mixes(sample: Sample, folds: list[Fold], held_out: list[Array]) -> tuple[Mix
 def _pruned(log_odds: Array, hits: Array, row_weights: Array) -> Mix:
     """Fit, dropping the lightest member for as long as it adds nothing."""
     kept = np.arange(len(log_odds))
-    mix = _fit(log_odds, hits, row_weights)
+    mix = fit_mix(log_odds, hits, row_weights)
     while len(kept) > 1 and mix.weights.min() < _LEAST_SHARE * mix.weights.sum():
         kept = np.delete(kept, mix.weights.argmin())
-        mix = _fit(log_odds[kept], hits, row_weights)
+        mix = fit_mix(log_odds[kept], hits, row_weights)
     weights = np.zeros(len(log_odds))
     weights[kept] = mix.weights
     return Mix(mix.intercept, weights)
 
 
-def _fit(log_odds: Array, hits: Array, row_weights: Array) -> Mix:
+def fit_mix(log_odds: Array, hits: Array, row_weights: Array) -> Mix:
     centres = np.average(log_odds, axis=1, weights=row_weights)
     centred, k = log_odds - centres[:, None], len(log_odds)
     # Platt's targets, a little short of 0 and 1, keep a perfect order from an infinite slope.

@@ -11,7 +11,7 @@ from paystreak.bayes._evidence import MANY_LEVELS, Witness
 from paystreak.core._schema import Array, Schema, Table
 from paystreak.preprocess._axis import Axis
 
-_LARGEST = 1e30
+LARGEST = 1e30
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class TreeInput:
 
     def values(self, table: Table) -> Array:
         if self.lookup is None:
-            return np.clip(table.values[self.column], -_LARGEST, _LARGEST)
+            return np.clip(table.values[self.column], -LARGEST, LARGEST)
         return self.lookup[Axis(self.column).slots(table)]
 
     def fits(self, schema: Schema) -> bool:

@@ -1,0 +1,58 @@
+"""Exported SQL on three databases: its size, its speed and its distance from Python's scores.
+
+The tables are the demo's and two public ones. Each query scores 30,000 rows.
+"""
+
+import sys
+import time
+import warnings
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from measuring import public_splits
+
+from paystreak import PaystreakWarning, Ranker
+from paystreak.deploy import to_sql
+from paystreak.ranking._demo import ID, TARGET, phone_customers
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+import databases
+
+
+def tables():
+    demo = phone_customers(48_000).drop(columns=ID)
+    y = demo.pop(TARGET)
+    yield "demo", demo[:18_000], y[:18_000], demo[18_000:]
+    for split in public_splits((0,)):
+        if split.name.startswith(("adult", "kdd09_churn")):
+            many = pd.concat([split.test] * 10)[:30_000]
+            yield split.name[:-2], split.train, split.y_train, many
+
+
+def main(address):
+    engines = {
+        "sqlite": databases.in_sqlite,
+        "duckdb": databases.in_duckdb,
+        "postgres": partial(databases.in_postgres, address),
+    }
+    for name, X, y, new in tables():
+        new = new.assign(place=range(len(new)))
+        for method in ("blend", "aode", "classic"):
+            ranker, line = Ranker(method).fit(X, y), f"{name}, {method}:"
+            expected = ranker.rank(new).sort_values("row")["probability"].to_numpy()
+            for dialect, opened in engines.items():
+                sql = to_sql(ranker, dialect, id_column="place")
+                with opened(new, "customers") as connection:
+                    start = time.perf_counter()
+                    found = databases.fetched(connection, sql).sort_values("place")
+                    rate = len(new) / (time.perf_counter() - start)
+                off = np.abs(found["probability"].to_numpy() - expected).max()
+                line += f" {dialect} {rate:,.0f} rows/s, off by {off:.0e};"
+            print(f"{line} {len(sql.encode()) / 1e3:,.0f} kB", flush=True)
+
+
+warnings.simplefilter("ignore", PaystreakWarning)
+with databases.postgres_server(databases.postgres_programs()) as server:
+    main(server)
