@@ -1,14 +1,21 @@
 """Averaged one-dependence estimators (Webb, Boughton and Wang 2005)."""
 
+from functools import partial
+from typing import Any
+
 import numpy as np
 
 from paystreak.bayes._pairs import PairCounts
 from paystreak.core._base import IncrementalClassifier
 from paystreak.core._errors import check_number
-from paystreak.core._schema import Array, Table
-from paystreak.core._target import Target
+from paystreak.core._partitions import Summing
+from paystreak.core._schema import Array, Column, Schema, Table
+from paystreak.core._tallies import usable_rows
+from paystreak.core._target import Target, encode_target
 from paystreak.preprocess._bins import Bins
-from paystreak.preprocess._mdl import mdl_bins
+from paystreak.preprocess._mdl import Criterion, mdl_bins, mdl_cuts
+
+_CRITERION: Criterion = "better_encoding"
 
 
 class AODE(IncrementalClassifier):
@@ -46,8 +53,16 @@ class AODE(IncrementalClassifier):
             check_number("m_estimate", self.m_estimate, 0, strict=True)
 
     def _fit(self, table: Table, target: Target) -> None:
-        bins = mdl_bins(table, target, "better_encoding")
+        bins = mdl_bins(table, target, _CRITERION)
         self._bins, self._counts = bins, PairCounts.of(bins.apply(table), target)
+
+    def _fit_sums(self, tallied: list[tuple[Column, Array, Target]], total: Summing) -> None:
+        cuts = [
+            None if column.kind == "nominal" else mdl_cuts(values, target, _CRITERION)
+            for column, values, target in tallied
+        ]
+        schema, bins = Schema(tuple(column for column, _, _ in tallied)), Bins(tuple(cuts))
+        self._bins, self._counts = bins, total(partial(_count, schema, bins, tallied[0][2].classes))
 
     def _update(self, table: Table, target: Target) -> None:
         added = PairCounts.of(self._bins.apply(table), target)
@@ -66,3 +81,12 @@ class AODE(IncrementalClassifier):
             and np.array_equal(arities, self._bins.arities(self._schema))
             and len(self._counts.totals) == len(self._declared)
         )
+
+
+def _count(schema: Schema, bins: Bins, classes: Array, X: Any, y: Any, weights: Any) -> PairCounts:
+    """The counts of one part of a table, whose columns and classes are already settled."""
+    frame, labels, sizes = usable_rows(X, y, weights)
+    target = Target(classes, np.zeros(0, np.int32), sizes)
+    if len(frame):
+        target = encode_target(labels, sizes, len(frame), classes)[0]
+    return PairCounts.of(bins.apply(schema.encode(frame)), target)

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from paystreak.core._base import IncrementalClassifier
+from paystreak.core._partitions import Summing
 from paystreak.core._schema import Array, Column, Table
 from paystreak.core._target import Target
 
@@ -105,6 +106,13 @@ class NaiveBayes(IncrementalClassifier):
         self._totals = np.zeros(target.n_classes)
         self._columns = tuple(_empty(*item, target.n_classes) for item in table.items())
         self._update(table, target)
+
+    def _fit_sums(self, tallied: list[tuple[Column, Array, Target]], total: Summing) -> None:
+        self._totals = tallied[0][2].totals()
+        self._columns = tuple(
+            _empty(column, values, target.n_classes).added(column, values, target)
+            for column, values, target in tallied
+        )
 
     def _update(self, table: Table, target: Target) -> None:
         self._totals = self._totals + target.totals()

@@ -79,7 +79,8 @@ class PairCounts:
                 )
             return cells
 
-        first, *rest = thread_map(count, chunks(table.n_rows, -(-table.n_rows // n_parts)))
+        parts = chunks(table.n_rows, -(-table.n_rows // n_parts) or 1) or [slice(0, 0)]
+        first, *rest = thread_map(count, parts)
         return cls(layout, target.totals(), sum(rest, first))
 
     def __add__(self, other: PairCounts) -> PairCounts:

@@ -24,6 +24,9 @@ BaseRate = Annotated[
 Exclude = Annotated[Path | None, Option(metavar="FILE", help="IDs to leave off the list.")]
 Data = Annotated[Path, Argument(metavar="DATA", help="The table.")]
 Seed = Annotated[int, Option(metavar="N", min=0, max=2**32 - 1, help="The random seed.")]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Work on a Dask cluster: tcp://HOST:PORT.")
+]
 WekaFolds = Annotated[
     bool, Option("--weka-folds", help="Deal the rows exactly as Weka does for the seed.")
 ]

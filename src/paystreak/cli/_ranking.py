@@ -7,16 +7,17 @@ from typer import Argument, Option
 
 from paystreak.cli import _options as options
 from paystreak.cli._options import column
-from paystreak.cli._run import Run, running
+from paystreak.cli._run import running
 from paystreak.cli._terminal import remark, say
-from paystreak.core._errors import PaystreakError, counted
-from paystreak.core._files import check_not_inputs, replacing
+from paystreak.core._errors import PaystreakError
+from paystreak.core._files import check_not_inputs
 from paystreak.core._threads import using_threads
 
 if TYPE_CHECKING:
     from paystreak.io._options import ReadOptions
     from paystreak.ranking import Campaign
-    from paystreak.ranking._job import RankRequest, RankResult
+    from paystreak.ranking._job import RankResult
+    from paystreak.ranking._request import RankRequest
 
 Folder = Annotated[Path, Option(metavar="DIR", help="The folder for the outputs.")]
 Method = Annotated[
@@ -60,6 +61,10 @@ def rank(
     segment: Annotated[str | None, column("Also show quality for each of its values.")] = None,
     base_rate: options.BaseRate = None,
     exclude: options.Exclude = None,
+    max_rows: Annotated[
+        int | None,
+        Option(metavar="N", help="Learn from a sample of about N. Default: only if TRAIN is huge."),
+    ] = None,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
     out: Folder = Path("paystreak-out"),
@@ -74,7 +79,7 @@ def rank(
 
     Writes ranking.csv, summary.json, report.html and model.paystreak.
     """
-    from paystreak.ranking._job import RankRequest
+    from paystreak.ranking._request import RankRequest
     from paystreak.report._json import as_json
     from paystreak.report._text import rank_text
 
@@ -94,6 +99,7 @@ def rank(
         segment=segment,
         base_rate=base_rate,
         exclude=exclude,
+        max_rows=max_rows,
         seed=seed,
         campaign=campaign,
         reading=reading,
@@ -107,11 +113,12 @@ def rank(
 def score(
     *,
     model: Annotated[Path, Argument(metavar="MODEL", help="A model from rank or classify.")],
-    data: Annotated[Path, Argument(metavar="DATA", help="The rows to rank.")],
+    data: Annotated[Path, Argument(metavar="DATA", help="The rows: a file, or a folder.")],
     out: Annotated[Path, Option(metavar="FILE", help="The list: .csv, .xlsx, .parquet, ...")],
     id: Annotated[str | None, column("Names the rows. Default: as in training.")] = None,
     base_rate: options.BaseRate = None,
     exclude: options.Exclude = None,
+    scheduler: options.Scheduler = None,
     jobs: options.Jobs = None,
     json: options.Json = False,
     campaign: "Campaign",
@@ -119,56 +126,30 @@ def score(
 ) -> None:
     """Rank new rows with a saved model or, with one from classify, predict their classes."""
     from paystreak.core._model_file import load
-    from paystreak.io._write import check_writable
+    from paystreak.deploy._cluster import cluster
+    from paystreak.io._raw import Remarks
     from paystreak.ranking import Ranker
-    from paystreak.ranking._job import score_file
-    from paystreak.ranking._profit import CAVEAT
-    from paystreak.report._json import as_json
+    from paystreak.ranking._scoring import score_file
     from paystreak.report._outputs import write_list
-    from paystreak.report._summary import listing_summary
-    from paystreak.report._text import cut_off_sentence
+    from paystreak.report._workbench import listing_view, prediction_view
+    from paystreak.workbench._predicting import predict_file
 
-    check_writable(out)
-    check_not_inputs([out], [model, data, exclude])
-    ranker = load(model)
-    if not isinstance(ranker, Ranker):
-        if base_rate is not None or exclude or campaign != type(campaign)(keep=campaign.keep):
+    with running([model, data, exclude], out, jobs=jobs) as run, cluster(scheduler) as mapper:
+        fitted = load(model)
+        if isinstance(fitted, Ranker):
+            fitted.set_params(base_rate=fitted.base_rate if base_rate is None else base_rate)
+            listing = score_file(fitted, data, reading, campaign, id, exclude, mapper)
+            table, remarks = listing.parts, Remarks(listing.notes, listing.warnings)
+            view = listing_view(listing, out)
+        elif base_rate is not None or exclude or campaign != type(campaign)(keep=campaign.keep):
             raise PaystreakError(
                 f"{model} is not from rank, so of the list's options only --id and --keep apply."
             )
-        with running([], None, jobs=jobs) as run:
-            _predict(run, ranker, data, out, reading, id, tuple(campaign.keep), json)
-        return
-    if base_rate is not None:
-        ranker.set_params(base_rate=base_rate)
-    with using_threads(jobs):
-        listing = score_file(ranker, data, reading, campaign, id, exclude)
-    with replacing(out) as (draft,):
-        write_list(listing.table, draft)
-    remark(listing.notes, listing.warnings)
-    lines = [f"Wrote {counted(len(listing.table), 'row')} to {out}, best first."]
-    if listing.cut_off is not None:
-        lines += [cut_off_sentence(listing.cut_off), CAVEAT]
-    say(as_json(listing_summary(listing)) if json else "\n".join(lines))
-
-
-def _predict(
-    run: Run,
-    model: Any,
-    data: Path,
-    out: Path,
-    reading: "ReadOptions",
-    id_column: str | None,
-    keep: tuple[str, ...],
-    json: bool,
-) -> None:
-    from paystreak.report._outputs import write_list
-    from paystreak.report._workbench import prediction_view
-    from paystreak.workbench._classifying import predict_file
-
-    table, remarks = predict_file(model, data, reading, id_column, keep)
-    run.write(out, lambda draft: write_list(table, draft))
-    run.finish(prediction_view(table), remarks, json)
+        else:
+            result = predict_file(fitted, data, reading, id, tuple(campaign.keep), mapper)
+            table, remarks, view = result.table, result.remarks, prediction_view(result)
+        run.write(out, lambda draft: write_list(table, draft))
+        run.finish(view, remarks, json)
 
 
 def demo(

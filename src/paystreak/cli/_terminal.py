@@ -4,6 +4,7 @@ import functools
 import io
 import re
 import sys
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -13,6 +14,7 @@ import typer
 from paystreak.core import _progress
 from paystreak.core._errors import PaystreakError
 
+_QUIET_SECONDS = 15
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -57,7 +59,17 @@ def friendly(command: Callable[..., None]) -> Callable[..., None]:
 @contextmanager
 def _line(label: str, total: int | None) -> Iterator[_progress.Advance]:
     say(f"{label}...", aside=True)
-    yield lambda: None
+    done, last_said = 0, time.monotonic()
+
+    def advance() -> None:
+        nonlocal done, last_said
+        done += 1
+        if total and done < total and time.monotonic() - last_said > _QUIET_SECONDS:
+            say(f"{label}: {done / total:.0%}", aside=True)
+            last_said = time.monotonic()
+
+    with _progress.listening(_progress.ignore):
+        yield advance
 
 
 @contextmanager

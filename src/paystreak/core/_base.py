@@ -12,10 +12,13 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from paystreak.core import _partitions as partitions
 from paystreak.core._errors import PaystreakError, check_seed
 from paystreak.core._frames import as_frame, as_weights, has_names
 from paystreak.core._habits import Habits
-from paystreak.core._schema import Array, Schema, Table
+from paystreak.core._partitions import Summing
+from paystreak.core._schema import Array, Column, Schema, Table
+from paystreak.core._tallies import Tallies
 from paystreak.core._target import Target, encode_target
 from paystreak.core._threads import using_threads
 
@@ -151,7 +154,9 @@ class Classifier(ClassifierMixin, Estimator):
         return self._start(X, y, sample_weight, None)
 
     def predict_proba(self, X: Any) -> Array:
-        """Each row's probability of each of `classes_`."""
+        """Each row's probability of each of `classes_`. A Dask DataFrame gives a Dask array."""
+        if partitions.is_partitioned(X):
+            return partitions.answers(self.predict_proba, X, np.eye(len(self.classes_)))
         return softmax(self._by_sorted_class(X), axis=1)
 
     def predict_log_proba(self, X: Any) -> Array:
@@ -160,6 +165,8 @@ class Classifier(ClassifierMixin, Estimator):
 
     def predict(self, X: Any) -> Array:
         """Each row's likeliest class. A tie goes to the class declared first."""
+        if partitions.is_partitioned(X):
+            return partitions.answers(self.predict, X, self.classes_)
         table = self._table(X)
         with using_threads(getattr(self, "n_jobs", None)):
             return self._declared[self._choices(table)]
@@ -177,9 +184,12 @@ class Classifier(ClassifierMixin, Estimator):
     def _fit_coded(self, table: Table, target: Target, **more: Any) -> Self:
         with using_threads(getattr(self, "n_jobs", None)):
             self._fit(table, target, **more)
-        self._declared, self._answered = target.classes, target.totals() > 0
-        self._schema, self._named, self._habits = table.schema, True, Habits()
+        self._fitted(table.schema, target)
         return self
+
+    def _fitted(self, schema: Schema, target: Target) -> None:
+        self._declared, self._answered = target.classes, target.totals() > 0
+        self._schema, self._named, self._habits = schema, True, Habits()
 
     def _answers(self, table: Table) -> Array:
         # Column order makes NumPy's reductions over a few classes several times faster.
@@ -197,7 +207,25 @@ class Classifier(ClassifierMixin, Estimator):
 
 
 class IncrementalClassifier(Classifier):
-    """A classifier that can take more rows later."""
+    """A classifier of counts, which can take more rows later, or add up those of partitions."""
+
+    @abstractmethod
+    def _fit_sums(self, tallied: list[tuple[Column, Array, Target]], total: Summing) -> None:
+        """Learn from each column's tallies, and from whatever else needs summing over the rows."""
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from the rows of `X` that have a class in `y`. They may be a Dask DataFrame's."""
+        if not partitions.is_partitioned(X):
+            return super().fit(X, y, sample_weight)
+        self._check_options()
+        total = partitions.summing(X, y, sample_weight)
+        self._fit_tallied(total(Tallies.of).coded(), total)
+        self._habits = Habits.of(None, y, sample_weight)
+        return self
+
+    def _fit_tallied(self, tallied: list[tuple[Column, Array, Target]], total: Summing) -> None:
+        self._fit_sums(tallied, total)
+        self._fitted(Schema(tuple(column for column, _, _ in tallied)), tallied[0][2])
 
     @abstractmethod
     def _update(self, table: Table, target: Target) -> None:

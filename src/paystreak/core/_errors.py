@@ -3,7 +3,8 @@
 import difflib
 import math
 import numbers
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 
 class PaystreakError(ValueError):
@@ -12,6 +13,18 @@ class PaystreakError(ValueError):
 
 class PaystreakWarning(UserWarning):
     """Something in the data that the result may suffer from."""
+
+
+@contextmanager
+def needing_extra(extra: str, feature: str) -> Iterator[None]:
+    """For imports that only an extra provides."""
+    try:
+        yield
+    except ImportError as error:
+        raise PaystreakError(
+            f"{feature} needs the extra {extra!r} ({error}). In Paystreak's folder, run: "
+            f'pip install ".[{extra}]"'
+        ) from error
 
 
 def listing(items: Iterable[object], most: int = 8) -> str:

@@ -13,8 +13,10 @@ PathLike = str | os.PathLike[str]
 
 
 def check_not_inputs(outputs: Iterable[Path], inputs: Iterable[Path | None]) -> None:
-    """Refuse to write over a file that is being read."""
+    """Refuse to write over a file that is being read, or into such a folder."""
     for output, source in itertools.product(outputs, inputs):
+        if source is not None and source.resolve() in output.resolve().parents:
+            raise PaystreakError(f"{output} would become part of {source}. Write elsewhere.")
         if source is not None and output.exists() and source.exists() and output.samefile(source):
             raise PaystreakError(f"{output} is also an input, and would be lost. Write elsewhere.")
 

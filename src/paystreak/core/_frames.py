@@ -10,6 +10,7 @@ from scipy import sparse
 
 from paystreak.core._errors import PaystreakError, listing, suggestion
 from paystreak.core._labels import match, name_key
+from paystreak.core._partitions import is_partitioned
 
 WEIGHT_COLUMN = "__weight__"
 
@@ -23,6 +24,10 @@ def as_frame(X: Any) -> pd.DataFrame:
     """`X` as a DataFrame whose column names are distinct strings. Arrays get x0, x1, ..."""
     if sparse.issparse(X):
         raise TypeError("Sparse data is not supported. Convert it with X.toarray().")
+    if is_partitioned(X):
+        raise PaystreakError(
+            "This needs its rows in memory. Take a sample of the Dask DataFrame, and compute it."
+        )
     if not has_names(X):
         return _array_as_frame(X)
     frame = X if isinstance(X, pd.DataFrame) else X.to_pandas()

@@ -33,6 +33,10 @@ def using_threads(n_jobs: int | None) -> Iterator[None]:
         _budget.reset(token)
 
 
+def n_threads() -> int:
+    return _budget.get()
+
+
 def thread_map(
     function: Callable[[Item], Result], items: Iterable[Item], label: str | None = None
 ) -> list[Result]:

@@ -9,7 +9,7 @@ import pandas as pd
 from paystreak.core._frames import WEIGHT_COLUMN, as_weights
 from paystreak.core._labels import label_text
 from paystreak.core._schema import Array, Column, factorize
-from paystreak.core._threads import chunks
+from paystreak.io._text_rows import text_rows
 
 _BARE = re.compile(r"[^\x00-\x20,%'\"{}\\\ufeff]+")
 _ESCAPED = str.maketrans({"\\": r"\\", "'": r"\'", "\n": r"\n", "\r": r"\r", "\t": r"\t"})
@@ -24,14 +24,12 @@ def write_arff(frame: pd.DataFrame, file: TextIO, relation: str) -> None:
         if name != WEIGHT_COLUMN:
             declaration, codes, texts = _attribute(series, name in strings)
             file.write(f"@attribute {_quoted(name)} {declaration}\n")
-            columns.append((codes, np.array([*texts, "?"], dtype=object)))
+            columns.append((codes, texts))
     if WEIGHT_COLUMN in frame:
         codes, weights = factorize(pd.Series(as_weights(frame[WEIGHT_COLUMN], len(frame))))
-        columns.append((codes, np.array([f"{{{label_text(w)}}}" for w in weights], dtype=object)))
+        columns.append((codes, [f"{{{label_text(w)}}}" for w in weights]))
     file.write("\n@data\n")
-    for rows in chunks(len(frame), 10_000):
-        cells = zip(*(texts[codes[rows]] for codes, texts in columns), strict=True)
-        file.writelines(",".join(row).removesuffix(",{1}") + "\n" for row in cells)
+    file.writelines(",".join(row).removesuffix(",{1}") + "\n" for row in text_rows(columns, "?"))
 
 
 def _attribute(series: pd.Series, is_string: bool) -> tuple[str, Array, list[str]]:

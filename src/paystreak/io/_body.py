@@ -18,13 +18,12 @@ _TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|合计|总计|合計|�
 _MOST_FOOTNOTES = 5
 
 
-def trimmed(written: Sequence[str], columns: Sequence[Text], remarks: Remarks) -> RawTable:
-    """The table under a header, given every cell below it."""
-    labelled = [
-        (name, column)
-        for name, column in zip([*written, *[""] * len(columns)], columns, strict=False)
-        if name.strip() or _filled(column.cells).any()
-    ]
+def trimmed(
+    written: Sequence[str], columns: Sequence[Text], remarks: Remarks, *, is_end: bool = True
+) -> RawTable:
+    """The table under a header, given the cells below it. Only its end can have a footer."""
+    pairs = zip([*written, *[""] * len(columns)], columns, strict=False)
+    labelled = [(name, column) for name, column in pairs if not is_margin(name, column)]
     if len(labelled) < len(columns):
         remarks.notes.append(f"Skipped {counted(len(columns) - len(labelled), 'empty column')}.")
     names = distinct_names([name for name, _ in labelled], remarks)
@@ -37,10 +36,15 @@ def trimmed(written: Sequence[str], columns: Sequence[Text], remarks: Remarks) -
     n_empty = int((~keep).sum())
     if n_empty:
         remarks.notes.append(f"Skipped {counted(n_empty, 'empty row')}.")
-    _drop_footer(kept, keep, remarks)
+    if is_end:
+        _drop_footer(kept, keep, remarks)
     if not keep.all():
         kept = [replace(column, cells=column.cells.filter(keep)) for column in kept]
     return RawTable(dict(zip(names, kept, strict=True)), remarks)
+
+
+def is_margin(name: str, column: Text) -> bool:
+    return not (name.strip() or _filled(column.cells).any())
 
 
 def _filled(cells: pa.ChunkedArray) -> Array:

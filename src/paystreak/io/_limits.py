@@ -14,6 +14,7 @@ MAX_SPARSE_CELLS = 250_000_000
 FREE_UNPACKED_BYTES = 128 * 2**20
 MAX_PACKING_RATIO = 200
 MAX_UNPACKED_BYTES = 4 * 2**30
+_TOO_PACKED = "It unpacks to more than the limit, {}. If it is sound, give it as CSV or Parquet."
 
 
 def check_columns(count: int) -> None:
@@ -34,9 +35,13 @@ def check_cells(cells: pa.ChunkedArray, name: str) -> None:
             check_cell_length(pc.max(pc.binary_length(chunk)).as_py(), f"column {name!r}")
 
 
+def check_packing(unpacked: int, packed: int) -> None:
+    if unpacked > max(FREE_UNPACKED_BYTES, MAX_PACKING_RATIO * packed):
+        raise PaystreakError(_TOO_PACKED.format(f"{MAX_PACKING_RATIO} times its packed size"))
+
+
 def check_unpacked(unpacked: int, packed: int) -> None:
-    if unpacked > min(MAX_UNPACKED_BYTES, max(FREE_UNPACKED_BYTES, MAX_PACKING_RATIO * packed)):
-        raise PaystreakError(
-            f"It unpacks to more than the limit: {MAX_PACKING_RATIO} times its packed size, and at "
-            f"most {MAX_UNPACKED_BYTES >> 30} GiB. If it is sound, give it as plain CSV or Parquet."
-        )
+    """For what is to be held in memory."""
+    check_packing(unpacked, packed)
+    if unpacked > MAX_UNPACKED_BYTES:
+        raise PaystreakError(_TOO_PACKED.format(f"{MAX_UNPACKED_BYTES >> 30} GiB"))

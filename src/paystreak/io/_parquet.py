@@ -1,5 +1,7 @@
 """Reading Parquet, whose columns come with their types."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
@@ -13,12 +15,35 @@ from paystreak.io._raw import RawTable, Remarks, Text
 
 
 def read_parquet(path: Path, remarks: Remarks) -> RawTable:
+    with _opened(path) as file:
+        return _raw(file.read(), remarks)
+
+
+def parquet_cells(path: Path) -> int:
+    with _opened(path) as file:
+        return file.metadata.num_rows * file.metadata.num_columns
+
+
+def parquet_pieces(path: Path, n_cells: int) -> Iterator[RawTable]:
+    with _opened(path) as file:
+        for batch in file.iter_batches(1 + n_cells // max(file.metadata.num_columns, 1)):
+            yield _raw(pa.table(batch), Remarks())
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[parquet.ParquetFile]:
     try:
-        with path.open("rb") as handle, parquet.ParquetFile(handle) as file:
+        with (
+            path.open("rb") as handle,
+            parquet.ParquetFile(handle, pre_buffer=False, buffer_size=2**16) as file,
+        ):
             check_columns(file.metadata.num_columns)
-            table = file.read()
+            yield file
     except pa.ArrowException as error:
         raise PaystreakError(f"It is not a readable Parquet file ({error}).") from None
+
+
+def _raw(table: pa.Table, remarks: Remarks) -> RawTable:
     # pandas stores an unnamed index, which is no part of the table, under such a name.
     kept = [j for j, name in enumerate(table.column_names) if not name.startswith("__index_level_")]
     table = table.select(kept)

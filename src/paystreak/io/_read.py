@@ -27,6 +27,8 @@ from paystreak.io._workbook import read_workbook
 if TYPE_CHECKING:
     from paystreak.core._base import Estimator
 
+PARQUET, WORKBOOKS = (".parquet", ".pq"), (".xlsx", ".xlsm", ".xls")
+
 
 def read(
     path: PathLike,
@@ -122,6 +124,17 @@ class Source:
         """The same for a column that the file need not have."""
         return optional_column(name, self.raw.columns)
 
+    def quiet(self) -> "Source":
+        """This file, with what is remarked from now on kept apart."""
+        remarks = Remarks(settings=dict(self.remarks.settings))
+        return replace(self, raw=replace(self.raw, remarks=remarks))
+
+    def only(self, name: str) -> pd.Series:
+        """One column, typed by itself."""
+        quiet = self.quiet()
+        alone = replace(quiet, raw=replace(quiet.raw, columns={name: self.raw.columns[name]}))
+        return alone.lenient().frame()[name]
+
     def lenient(self) -> "Source":
         """This file, without the kinds that the options force on columns that it lacks."""
         forced = (tuple(filter(self.find, names)) for names in self.options.forced.values())
@@ -151,9 +164,11 @@ def _raw_table(path: Path, options: ReadOptions, expected: Sequence[str]) -> Raw
     remarks, suffix = Remarks(), file_format(path)
     if path.stat().st_size == 0:
         raise PaystreakError("It is empty.")
-    if suffix in (".parquet", ".pq"):
+    if path.is_dir():
+        raise PaystreakError("It is a folder, which only rank and score read. Name a file.")
+    if suffix in PARQUET:
         return read_parquet(path, remarks)
-    if suffix in (".xlsx", ".xlsm", ".xls"):
+    if suffix in WORKBOOKS:
         return read_workbook(path, options, expected, remarks)
     content = utf8_content(path, options.encoding, remarks)
     if suffix == ".arff":

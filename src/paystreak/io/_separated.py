@@ -2,8 +2,9 @@
 
 import csv
 import io
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
@@ -23,9 +24,28 @@ _SEPARATORS = ",;\t|"
 _CELLS_PER_BATCH = 1_000_000
 
 
+@dataclass(frozen=True)
+class Layout:
+    """How lines are cut into cells. Before the data come `lines_above` lines, of `start` bytes."""
+
+    separator: str
+    spaced: bool
+    names: list[str]
+    width: int
+    lines_above: int
+    start: int
+
+
 def read_separated(
     content: Content, options: ReadOptions, expected: Sequence[str], remarks: Remarks
 ) -> RawTable:
+    layout = find_layout(content, options, expected, remarks)
+    return trimmed(layout.names, split(content, layout), remarks)
+
+
+def find_layout(
+    content: Content, options: ReadOptions, expected: Sequence[str], remarks: Remarks
+) -> Layout:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_LENGTH))
     n_head = HEAD_ROWS + (options.header_row or 0)
     lines = list(islice(_lines(content), n_head))
@@ -47,12 +67,34 @@ def read_separated(
     check_columns(width)
 
     lines_above = head[header.first_row - 1][0] if header.first_row else 0
-    start = sum(len(line.encode()) for line in islice(_lines(content), lines_above))
-    table = None if spaced else _split_plain(content, start, separator, width)
+    return Layout(
+        separator, spaced, header.names, width, lines_above, _length(content, lines_above)
+    )
+
+
+def split(content: Content, layout: Layout, lines_before: int = 0) -> list[Text]:
+    """The cells of each column. In errors, `lines_before` earlier lines of the file are counted."""
+    table = _split_plain(content, layout)
     if table is None:
-        body = records(content, separator, spaced, strict=True, skip=lines_above)
-        table = _split_with_care(body, width)
-    return trimmed(header.names, [Text(cells) for cells in table.columns], remarks)
+        terms = (content, layout.separator, layout.spaced)
+        body = records(*terms, strict=True, skip=layout.lines_above, before=lines_before)
+        table = _split_with_care(body, layout.width)
+    return [Text(cells) for cells in table.columns]
+
+
+def split_some(content: bytes, layout: Layout, lines_before: int) -> tuple[list[Text], int]:
+    """The same for lines that may stop inside a quoted cell, with how many bytes were used."""
+    table = _split_plain(content, layout)
+    if table is not None:
+        return [Text(cells) for cells in table.columns], len(content)
+    ends = records(content, layout.separator, layout.spaced, strict=False, before=lines_before)
+    last_two = deque((line - lines_before for line, _ in ends), maxlen=2)
+    used = _length(content, last_two[0])
+    return split(content[:used], layout, lines_before), used
+
+
+def _length(content: Content, n_lines: int) -> int:
+    return sum(len(line.encode()) for line in islice(_lines(content), n_lines))
 
 
 def _lines(content: Content) -> io.TextIOWrapper:
@@ -79,15 +121,15 @@ def _find_separator(lines: list[str]) -> str:
 
 
 def records(
-    content: Content, separator: str, spaced: bool, *, strict: bool, skip: int = 0
+    content: Content, separator: str, spaced: bool, *, strict: bool, skip: int = 0, before: int = 0
 ) -> Iterator[tuple[int, list[str]]]:
     """Each record's cells, with the number of the line that it ends on."""
     lines = islice(_lines(content), skip, None)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=spaced, strict=strict)
-    done = skip
+    done = before + skip
     try:
         for cells in reader:
-            done = skip + reader.line_num
+            done = before + skip + reader.line_num
             yield done, cells
     except csv.Error as error:
         if "field limit" in str(error):
@@ -98,14 +140,16 @@ def records(
         ) from None
 
 
-def _split_plain(content: Content, start: int, separator: str, width: int) -> pa.Table | None:
+def _split_plain(content: Content, layout: Layout) -> pa.Table | None:
     """Split quickly, provided that every line is one record of the right width."""
-    names = [str(j) for j in range(width)]
+    if layout.spaced:
+        return None
+    names, start = [str(j) for j in range(layout.width)], layout.start
     try:
         table = arrow_csv.read_csv(
             pa.py_buffer(content)[start:],
             arrow_csv.ReadOptions(column_names=names, block_size=2**22),
-            arrow_csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
+            arrow_csv.ParseOptions(delimiter=layout.separator, ignore_empty_lines=False),
             arrow_csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.string()),
                 null_values=[""],

@@ -2,15 +2,18 @@
 
 import codecs
 import gzip
+import io
 import mmap
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import charset_normalizer
 import numpy as np
 
 from paystreak.core._errors import PaystreakError
-from paystreak.io._limits import FREE_UNPACKED_BYTES, check_unpacked
+from paystreak.io._limits import FREE_UNPACKED_BYTES, check_packing, check_unpacked
 from paystreak.io._raw import Remarks
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030"]
@@ -21,15 +24,47 @@ Content = bytes | mmap.mmap
 
 def utf8_content(path: Path, encoding: str | None, remarks: Remarks) -> Content:
     with path.open("rb") as file:
-        is_packed = path.suffix.lower() == ".gz"
         found = (
-            _unpacked(path) if is_packed else mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+            _unpacked(path)
+            if _is_packed(path)
+            else mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         )
     if encoding is None and np.frombuffer(found, np.uint8).max(initial=0) < 128:
         # ASCII has nothing to decode, so a large file need not even be copied.
         remarks.settings["encoding"] = "utf_8"
         return found
     content = bytes(found)
+    encoding = _encoding_of(content, encoding, remarks)
+    with _decoding(encoding):
+        content = content.decode(encoding).encode()
+    return content.removeprefix(codecs.BOM_UTF8)
+
+
+def utf8_blocks(path: Path, encoding: str | None, size: int, remarks: Remarks) -> Iterator[bytes]:
+    """The content as whole lines, about `size` characters at a time."""
+    with path.open("rb") as raw, _unpacking():
+        file = gzip.GzipFile(fileobj=raw) if _is_packed(path) else raw
+        sample = b""
+        while encoding is None and sample.isascii() and (sample := file.read(size)):
+            check_packing(file.tell(), raw.tell())
+        sample += file.readline(size)
+        # UTF-16 must not be cut inside a character.
+        whole = len(sample) - len(sample) % 2 * (b"\0" in sample)
+        encoding = _encoding_of(sample[:whole], encoding, remarks)
+        file.seek(0)
+        text, mark = io.TextIOWrapper(file, encoding, newline=""), "\ufeff"
+        with _decoding(encoding):
+            while block := text.read(size) + text.readline(size):
+                check_packing(file.tell(), raw.tell())
+                yield block.removeprefix(mark).encode()
+                mark = ""
+
+
+def _is_packed(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
+
+
+def _encoding_of(content: bytes, encoding: str | None, remarks: Remarks) -> str:
     if encoding is None:
         matches = charset_normalizer.from_bytes(
             content, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False
@@ -44,30 +79,33 @@ def utf8_content(path: Path, encoding: str | None, remarks: Remarks) -> Content:
         encoding = best.encoding
         if encoding != "utf_8":
             remarks.notes.append(f"Read as {encoding} text; --encoding names another.")
-            content = _recoded(content, encoding)
-    else:
-        content = _recoded(content, encoding)
     remarks.settings["encoding"] = encoding
-    return content.removeprefix(codecs.BOM_UTF8)
+    return encoding
 
 
-def _recoded(content: bytes, encoding: str) -> bytes:
+@contextmanager
+def _decoding(encoding: str) -> Iterator[None]:
     try:
-        return content.decode(encoding).encode()
+        yield
     except (UnicodeError, LookupError) as error:
         raise PaystreakError(f"It is not {encoding} text ({error}). Check --encoding.") from None
 
 
-def _unpacked(path: Path) -> bytes:
+@contextmanager
+def _unpacking() -> Iterator[None]:
     try:
-        with path.open("rb") as packed, gzip.open(packed) as file:
-            content = file.read(FREE_UNPACKED_BYTES)
-            if len(content) < FREE_UNPACKED_BYTES:
-                return content
-            # Measure the rest before holding any of it.
-            while file.read(2**24):
-                check_unpacked(file.tell(), packed.tell())
-            file.seek(0)
-            return file.read()
+        yield
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise PaystreakError(f"It is not a whole gzip file ({error}).") from None
+
+
+def _unpacked(path: Path) -> bytes:
+    with path.open("rb") as packed, _unpacking(), gzip.open(packed) as file:
+        content = file.read(FREE_UNPACKED_BYTES)
+        if len(content) < FREE_UNPACKED_BYTES:
+            return content
+        # Measure the rest before holding any of it.
+        while file.read(2**24):
+            check_unpacked(file.tell(), packed.tell())
+        file.seek(0)
+        return file.read()

@@ -16,12 +16,20 @@ _MOST_ROWS, _MOST_COLUMNS, _LONGEST_CELL = 1_048_575, 16_384, 32_767
 _FIRST_DATE = datetime(1900, 3, 1)
 
 
-def write_workbook(frame: pd.DataFrame, path: Path) -> None:
-    if len(frame) > _MOST_ROWS or frame.shape[1] > _MOST_COLUMNS:
+def check_sheet_rows(n_rows: int) -> None:
+    _check_room(n_rows, _MOST_ROWS, "rows")
+
+
+def _check_room(count: int, most: int, what: str) -> None:
+    if count > most:
         raise PaystreakError(
-            f"A sheet holds at most {_MOST_ROWS:,} rows and {_MOST_COLUMNS:,} columns, and this "
-            f"table has {len(frame):,} and {frame.shape[1]:,}. Write CSV or Parquet."
+            f"A sheet holds at most {most:,} {what}, and this table has {count:,}. Write CSV or "
+            "Parquet."
         )
+
+
+def write_workbook(frame: pd.DataFrame, path: Path) -> None:
+    _check_room(frame.shape[1], _MOST_COLUMNS, "columns")
     columns = [_cells(series) for _, series in frame.items()]
     try:
         with xlsxwriter.Workbook(path, {"constant_memory": True}) as book:

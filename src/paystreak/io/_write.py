@@ -3,26 +3,44 @@
 import csv
 import gzip
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any, TextIO
 
-import numpy as np
 import pandas as pd
+import pyarrow as pa
+from pyarrow import parquet
 
 from paystreak.core._errors import PaystreakError
 from paystreak.core._files import PathLike, replacing
 from paystreak.core._frames import as_frame
 from paystreak.core._labels import label_text
 from paystreak.core._schema import factorize
-from paystreak.core._threads import chunks
 from paystreak.io._arff_write import write_arff
-from paystreak.io._read import file_format
-from paystreak.io._workbook_write import write_workbook
+from paystreak.io._read import PARQUET, file_format
+from paystreak.io._text_rows import text_rows
+from paystreak.io._workbook_write import check_sheet_rows, write_workbook
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".txt": "\t"}
-_PACKED = (".xlsx", ".parquet", ".pq")
+_PACKED = (".xlsx", *PARQUET)
+
+
+@dataclass(frozen=True)
+class Parts:
+    """A table that comes a part at a time. Only a workbook and ARFF need all of it at once."""
+
+    frames: Callable[[], Iterable[pd.DataFrame]]
+    n_rows: int
+    is_ascii: bool
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame) -> "Parts":
+        labels = (factorize(series)[1] for _, series in frame.items() if series.dtype.kind == "O")
+        texts = ("".join(map(str, values)) for values in chain([frame.columns], labels))
+        return cls(lambda: [frame], len(frame), all(map(str.isascii, texts)))
 
 
 def write(frame: Any, path: PathLike) -> None:
@@ -33,7 +51,7 @@ def write(frame: Any, path: PathLike) -> None:
     target = Path(path)
     check_writable(target)
     with replacing(target) as (draft,):
-        write_as(as_frame(frame), draft, target.name.partition(".")[0] or "table")
+        write_as(Parts.of(as_frame(frame)), draft, target.name.partition(".")[0] or "table")
 
 
 def check_writable(path: Path) -> None:
@@ -47,21 +65,36 @@ def check_writable(path: Path) -> None:
         )
 
 
-def write_as(frame: pd.DataFrame, path: Path, title: str) -> None:
+def write_as(table: Parts, path: Path, title: str) -> None:
     """Write straight to `path`, which the caller has checked and will move into place."""
-    suffix = file_format(path)
+    suffix, frames = file_format(path), table.frames()
     if suffix == ".xlsx":
-        write_workbook(frame, path)
+        check_sheet_rows(table.n_rows)
+        write_workbook(pd.concat(frames), path)
     elif suffix in _PACKED:
-        plain = frame.copy(deep=False)
-        plain.attrs = {}
-        plain.to_parquet(path, index=False)
+        _write_parquet(frames, path)
     else:
         with _text_file(path) as file:
             if suffix == ".arff":
-                write_arff(frame, file, title)
-            else:
-                _write_separated(frame, file, _SEPARATORS[suffix])
+                write_arff(pd.concat(frames), file, title)
+                return
+            # Without this mark, Excel reads UTF-8 as the local code page.
+            file.write("" if table.is_ascii else "\ufeff")
+            for number, frame in enumerate(frames):
+                _write_separated(frame, file, _SEPARATORS[suffix], with_header=number == 0)
+
+
+def _write_parquet(frames: Iterable[pd.DataFrame], path: Path) -> None:
+    def bare(frame: pd.DataFrame) -> pa.Table:
+        plain = frame.copy(deep=False)
+        plain.attrs = {}
+        return pa.Table.from_pandas(plain, preserve_index=False)
+
+    tables = map(bare, frames)
+    first = next(tables)
+    with parquet.ParquetWriter(path, first.schema) as writer:
+        for table in chain([first], tables):
+            writer.write_table(table.cast(first.schema))
 
 
 @contextmanager
@@ -73,16 +106,10 @@ def _text_file(path: Path) -> Iterator[TextIO]:
             yield file
 
 
-def _write_separated(frame: pd.DataFrame, file: TextIO, separator: str) -> None:
-    columns = []
-    for _, series in frame.items():
-        codes, values = factorize(series)
-        columns.append((codes, np.array([*map(label_text, values), ""], dtype=object)))
-    if not all("".join(texts).isascii() for texts in [frame.columns, *(t for _, t in columns)]):
-        file.write("\ufeff")  # without this mark, Excel reads UTF-8 as the local code page
+def _write_separated(frame: pd.DataFrame, file: TextIO, separator: str, with_header: bool) -> None:
     writer = csv.writer(file, delimiter=separator)
-    writer.writerow(frame.columns)
-    for rows in chunks(len(frame), 10_000):
-        cells = zip(*(texts[codes[rows]] for codes, texts in columns), strict=True)
-        # A row of bare separators would be skipped when read, so its first cell says "missing".
-        writer.writerows(row if any(row) else ("?", *row[1:]) for row in cells)
+    writer.writerows([frame.columns] * with_header)
+    coded = (factorize(series) for _, series in frame.items())
+    rows = text_rows([(codes, list(map(label_text, values))) for codes, values in coded], "")
+    # A row of bare separators would be skipped when read, so its first cell says "missing".
+    writer.writerows(row if any(row) else ("?", *row[1:]) for row in rows)

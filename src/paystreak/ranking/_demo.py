@@ -12,7 +12,8 @@ from paystreak.core._schema import Array
 from paystreak.evaluate import auc
 from paystreak.io import write
 from paystreak.ranking._campaign import Campaign
-from paystreak.ranking._job import RankRequest, RankResult
+from paystreak.ranking._job import RankResult
+from paystreak.ranking._request import RankRequest
 
 TARGET, ID, POSITIVE = "upgraded", "customer_id", "yes"
 

@@ -1,6 +1,7 @@
 """Whether the rows to be scored still look like those that the model learnt from."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -13,29 +14,52 @@ from paystreak.ranking._profiles import Profile
 #: A shift must be both large, by the population stability index, and beyond chance.
 _LEAST_INSTABILITY, _CHANCE = 0.2, 1e-5
 _LEAST_BLANK_CHANGE = 0.1
-_MOST_NAMED = 8
+_MOST_NAMED, _MOST_EXAMPLES = 8, 3
 _REMEDY = "Check the export; if the change is real, train again on recent rows."
 
 
-def drift(
-    frame: pd.DataFrame, schema: Schema, profiles: Sequence[Profile]
-) -> tuple[list[str], list[str]]:
-    """Warnings, most important column first, and notes of new levels that were to be expected."""
-    warnings, shifted, expected = [], [], []
-    used = schema.select(profile.axis.column for profile in profiles)
+@dataclass(frozen=True)
+class Seen:
+    """One column of some new rows: the rows in each band of its profile, and its new levels."""
+
+    counts: Array
+    n_new: int
+    examples: tuple[str, ...]
+
+    def __add__(self, other: "Seen") -> "Seen":
+        examples = tuple(dict.fromkeys(self.examples + other.examples))[:_MOST_EXAMPLES]
+        return Seen(self.counts + other.counts, self.n_new + other.n_new, examples)
+
+
+def survey(frame: pd.DataFrame, schema: Schema, profiles: Sequence[Profile]) -> list[Seen]:
+    used, found = schema.select(profile.axis.column for profile in profiles), []
     for profile, column, series in zip(profiles, used.columns, used.find(frame), strict=True):
         values = column.encode(series, unseen=-2)
         is_new = (values == -2) & (column.kind == "nominal")
-        n_new, usual = int(is_new.sum()), profile.novelty * len(frame)
+        alone = Table(schema, (values[~is_new],) * len(schema.columns), int((~is_new).sum()))
+        counts = np.bincount(profile.axis.indices(alone), minlength=len(profile.counts))
+        examples = tuple(map(str, series[is_new].unique()[:_MOST_EXAMPLES]))
+        found.append(Seen(counts, int(is_new.sum()), examples))
+    return found
+
+
+def drift(
+    surveyed: Sequence[Seen], schema: Schema, profiles: Sequence[Profile]
+) -> tuple[list[str], list[str]]:
+    """Warnings, most important column first, and notes of new levels that were to be expected."""
+    warnings, shifted, expected = [], [], []
+    for profile, seen in zip(profiles, surveyed, strict=True):
+        column, n_new = schema.columns[profile.axis.column], seen.n_new
+        usual = profile.novelty * (seen.counts.sum() + n_new)
         if n_new > 1.5 * usual + 3 * np.sqrt(usual) or (n_new and len(column.levels) < 20):
             warnings.append(
                 f"Column {column.name!r} has a level never seen in training in "
-                f"{counted(n_new, 'row')} ({listing(series[is_new].unique(), 3)}), scored as "
+                f"{counted(n_new, 'row')} (such as {listing(seen.examples)}), scored as "
                 "unknown. If it is a new spelling of an old level, mend it; if not, train again."
             )
         elif n_new:
             expected.append(f"{column.name!r} ({counted(n_new, 'row')})")
-        if found := _change(profile, schema, column, values[~is_new], n_new):
+        if found := _change(profile, schema, column, seen):
             shifted.append((column.name, found))
 
     warnings += [f"Column {name!r} {found}. {_REMEDY}" for name, found in shifted[:_MOST_NAMED]]
@@ -45,16 +69,10 @@ def drift(
     return warnings, [note + ", ".join(expected) + "."] if expected else []
 
 
-def _change(
-    profile: Profile, schema: Schema, column: Column, values: Array, n_new: int
-) -> str | None:
-    alone = Table(schema, (values,) * len(schema.columns), len(values))
-    then, now = (
-        profile.counts,
-        np.bincount(profile.axis.indices(alone), minlength=len(profile.counts)),
-    )
-    if n_new and len(column.levels) >= len(then):
-        now[-1] += n_new  # the last band is that of the rare levels
+def _change(profile: Profile, schema: Schema, column: Column, seen: Seen) -> str | None:
+    then, now = profile.counts, seen.counts.copy()
+    if len(column.levels) >= len(then):
+        now[-1] += seen.n_new  # the last band is that of the rare levels
     if not now.any():
         return None
     blank_then, blank_now = (np.array([c[0], c[1:].sum()]) for c in (then, now))

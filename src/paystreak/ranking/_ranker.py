@@ -5,6 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Iterable
 from dataclasses import asdict, replace
+from functools import partial
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -15,6 +16,7 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
+from paystreak.core import _partitions as partitions
 from paystreak.core._base import Estimator
 from paystreak.core._errors import PaystreakError, PaystreakWarning, check_choice, check_number
 from paystreak.core._frames import as_series
@@ -24,11 +26,13 @@ from paystreak.core._threads import using_threads
 from paystreak.ranking._aode_method import AodeRecord
 from paystreak.ranking._aode_trials import Trial
 from paystreak.ranking._blend_method import BlendRecord, Member
-from paystreak.ranking._campaign import Campaign, Listing, build_listing
+from paystreak.ranking._campaign import Campaign
 from paystreak.ranking._classic_method import ClassicRecord, Stage
-from paystreak.ranking._drift import drift
+from paystreak.ranking._drift import drift, survey
 from paystreak.ranking._held_out import HeldOut, prior_shift
 from paystreak.ranking._labelled import Labelled
+from paystreak.ranking._listing import Listing, build_listing
+from paystreak.ranking._long_listing import Lister
 from paystreak.ranking._model import Model, Scored
 from paystreak.ranking._profiles import Profile
 from paystreak.ranking._profit import CutOff
@@ -200,6 +204,8 @@ class Ranker(ClassifierMixin, Estimator):
         later rows than it learnt from.
         """
         self._fit(X, y, sample_weight, unlabelled, groups, time)
+        if unlabelled is not None:
+            self._note_drift(unlabelled)
         _raise(self.warnings_)
         return self
 
@@ -215,7 +221,7 @@ class Ranker(ClassifierMixin, Estimator):
     ) -> pd.DataFrame:
         """Fit, and rank the training rows themselves, each by a model that never saw it."""
         training = self._fit(X, y, sample_weight, None, groups, time)
-        listing = self._held_out_listing(X, training, campaign or Campaign())
+        listing = self._list(self._held_out_scored(X, training), campaign or Campaign())
         _raise(self.warnings_ + listing.warnings)
         return listing.table
 
@@ -225,14 +231,22 @@ class Ranker(ClassifierMixin, Estimator):
         return self
 
     def rank(self, X: Any, campaign: Campaign | None = None) -> pd.DataFrame:
-        """The rows of `X`, best first, with their index and the columns of ``ranking.csv``."""
-        listing = self._listing(X, campaign or Campaign())
+        """The rows of `X`, best first, with their index and the columns of ``ranking.csv``.
+
+        A Dask DataFrame is scored where it lies, and its list is brought into memory.
+        """
+        if partitions.is_partitioned(X):
+            lister = Lister(self, campaign or Campaign())
+            listing = lister.listing(lister.numbered(partitions.each(lister.part, X)))
+            _raise(listing.warnings)
+            return pd.concat(listing.parts.frames(), ignore_index=True)
+        listing = self._list(self._scored(X), campaign or Campaign())
         _raise(listing.warnings + self._drift(X)[0])
         return listing.table
 
     def cut_off(self, X: Any, campaign: Campaign) -> CutOff:
         """How far down the list of `X` to go, for a campaign that has a value."""
-        best = self._listing(X, replace(campaign, reasons=0)).cut_off
+        best = self._list(self._scored(X), replace(campaign, reasons=0)).cut_off
         if best is None:
             raise PaystreakError("A cut-off needs a campaign with a value or a value_column.")
         return best
@@ -259,15 +273,21 @@ class Ranker(ClassifierMixin, Estimator):
 
     def decision_function(self, X: Any) -> Array:
         """The log-odds of ``classes_[1]``, as scikit-learn expects."""
+        if partitions.is_partitioned(X):
+            return partitions.answers(self.decision_function, X, np.zeros(0))
         log_odds = self._log_odds(self._frame(X))
         return log_odds if self._positive_index else -log_odds
 
     def predict_proba(self, X: Any) -> Array:
-        """Each row's probability of each of `classes_`."""
+        """Each row's probability of each of `classes_`. A Dask DataFrame gives a Dask array."""
+        if partitions.is_partitioned(X):
+            return partitions.answers(self.predict_proba, X, np.eye(2))
         return expit(self.decision_function(X)[:, None] * [-1, 1])
 
     def predict(self, X: Any) -> Array:
         """Each row's likelier class."""
+        if partitions.is_partitioned(X):
+            return partitions.answers(self.predict, X, self.classes_)
         is_second = self.decision_function(X) > 0
         return self.classes_[is_second.astype(int)]
 
@@ -291,7 +311,8 @@ class Ranker(ClassifierMixin, Estimator):
         self.notes_, self.warnings_ = training.notes, training.warnings
         self._remember(labelled.table.schema, X, y, weights)
         if unlabelled is not None:
-            self._compare(labelled, self._frame(unlabelled))
+            frame = self._frame(unlabelled)
+            self.warnings_ += overlap_warnings(labelled.table, labelled.ids, frame)
         return training
 
     def _update(self, X: Any, y: Any, weights: Any) -> tuple[list[str], list[str]]:
@@ -314,10 +335,9 @@ class Ranker(ClassifierMixin, Estimator):
     def _negative_and_positive(self) -> Array:
         return self.classes_[[1 - self._positive_index, self._positive_index]]
 
-    def _compare(self, labelled: Labelled, frame: pd.DataFrame) -> None:
-        """Add what is amiss between the training rows and those to be ranked."""
-        drifted, notes = self._drift(frame)
-        self.warnings_ += overlap_warnings(labelled.table, labelled.ids, frame) + drifted
+    def _note_drift(self, X: Any) -> None:
+        drifted, notes = self._drift(X)
+        self.warnings_ += drifted
         self.notes_ += notes
 
     def _check_options(self) -> None:
@@ -358,41 +378,31 @@ class Ranker(ClassifierMixin, Estimator):
             return self._model.log_odds(self._model.encode(self._schema, frame)) + self._shift()
 
     def _drift(self, X: Any) -> tuple[list[str], list[str]]:
-        return drift(self._frame(X), self._schema, self._profiles)
+        usual = (self._schema, self._profiles)
+        return drift(survey(self._frame(X), *usual), *usual)
 
-    def _listing(self, X: Any, campaign: Campaign, row_numbers: Array | None = None) -> Listing:
+    def _scored(self, X: Any, row_numbers: Array | None = None) -> Scored:
         frame = self._frame(X)
         numbers = np.arange(1, len(frame) + 1) if row_numbers is None else row_numbers
         one_model = np.zeros(len(frame), int)
-        return self._list(
-            Scored(frame, numbers, self._log_odds(frame), one_model, lambda _: self._model),
-            campaign,
-        )
+        return Scored(frame, numbers, self._log_odds(frame), one_model, lambda _: self._model)
 
-    def _held_out_listing(self, X: Any, training: Training, campaign: Campaign) -> Listing:
+    def _held_out_scored(self, X: Any, training: Training) -> Scored:
         held_out = self._population()
-        order = np.argsort(held_out.rows)
-        folds = np.repeat(
-            np.arange(len(training.folds)), [len(fold.test) for fold in training.folds]
-        )
-        rows = held_out.rows[order]
-        scored = Scored(
-            self._frame(X).iloc[rows],
-            rows + 1,
-            held_out.log_odds[order],
-            folds[order],
-            training.fold_model,
-        )
-        return self._list(scored, campaign)
+        order, sizes = np.argsort(held_out.rows), [len(fold.test) for fold in training.folds]
+        rows, folds = held_out.rows[order], np.repeat(np.arange(len(sizes)), sizes)[order]
+        frame = self._frame(X).iloc[rows]
+        return Scored(frame, rows + 1, held_out.log_odds[order], folds, training.fold_model)
+
+    def _reasons(self, scored: Scored, rows: Array, count: int) -> dict[str, Array]:
+        with using_threads(self.n_jobs), threadpool_limits(1):
+            return reason_columns(scored, rows, self._schema, self._profiles, count)
 
     def _list(self, scored: Scored, campaign: Campaign) -> Listing:
-        def reasons(rows: Array) -> dict[str, Array]:
-            return reason_columns(scored, rows, self._schema, self._profiles, campaign.reasons)
-
-        with using_threads(self.n_jobs), threadpool_limits(1):
-            return build_listing(
-                scored, reasons, self.id_column, campaign, self._population(), self._seed
-            )
+        reasons = partial(self._reasons, scored, count=campaign.reasons)
+        return build_listing(
+            scored, reasons, self.id_column, campaign, self._population(), self._seed
+        )
 
 
 def _frame_of(records: Iterable[Any], kind: type) -> pd.DataFrame:

@@ -1,12 +1,13 @@
 """Each row's reasons: the columns that raise its score most, in the user's names and values."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from paystreak.core._labels import label_text
-from paystreak.core._schema import Array, Schema
+from paystreak.core._schema import Array, Column, Schema
 from paystreak.core._threads import chunks
 from paystreak.preprocess._bins import bin_codes
 from paystreak.ranking._model import Scored
@@ -48,23 +49,25 @@ def _texts(
     texts = np.full((len(frame), count), None)
     for k, (column, series) in enumerate(zip(used.columns, used.find(frame), strict=True)):
         rows, places = np.nonzero((leading == k) & raises)
-        shown = series.iloc[rows]
-        if column.kind == "nominal":
-            words = [None if pd.isna(value) else label_text(value).strip() for value in shown]
-            # A known level is spelt as in training, so that one reason is always the same text.
-            codes = column.encode(shown)
-            words = [column.levels[c] if c >= 0 else w for c, w in zip(codes, words, strict=True)]
-        else:
-            values, spans = column.encode(shown), [""] * len(rows)
-            if (known := by_name.get(column.name)) and known.axis.cuts is not None:
-                by_band = known.raising_spans(column)
-                spans = [by_band[band + 1] for band in bin_codes(values, known.axis.cuts)]
-            words = [
-                None if np.isnan(value) else value_text(column, value) + (span and f" ({span})")
-                for value, span in zip(values, spans, strict=True)
-            ]
-        texts[rows, places] = [
-            f"{column.name} is blank" if word is None else f"{column.name} = {word}"
-            for word in words
-        ]
+        # Many rows share a value, which is put into words once.
+        codes, values = pd.factorize(series.iloc[rows])
+        words = _words(column, pd.Series(values), by_name.get(column.name))
+        said = [f"{column.name} is blank" if w is None else f"{column.name} = {w}" for w in words]
+        texts[rows, places] = np.array([*said, f"{column.name} is blank"], dtype=object)[codes]
     return texts
+
+
+def _words(column: Column, shown: pd.Series, profile: Profile | None) -> list[str | None]:
+    values = column.encode(shown)
+    if column.kind == "nominal":
+        # A known level is spelt as in training, so that one reason is always the same text.
+        pairs = zip(values.tolist(), shown, strict=True)
+        return [column.levels[c] if c >= 0 else label_text(new).strip() for c, new in pairs]
+    spans = [""] * len(values)
+    if profile and profile.axis.cuts is not None:
+        by_band = profile.raising_spans(column)
+        spans = [by_band[band + 1] for band in bin_codes(values, profile.axis.cuts).tolist()]
+    return [
+        None if math.isnan(value) else value_text(column, value) + (span and f" ({span})")
+        for value, span in zip(values.tolist(), spans, strict=True)
+    ]

@@ -44,8 +44,8 @@ def duplicate_warnings(table: Table, ids: pd.Series | None, groups: Array | None
         if count:
             return [
                 f"Column {ids.name!r} repeats an ID in {counted(count, 'labelled row')} "
-                f"({listing(_repeated(ids), 3)}). A customer on both sides of a fold flatters the "
-                f"AUC: remove duplicate rows, or pass --group {ids.name}."
+                f"(such as {listing(repeated_ids(ids)[1])}). A customer on both sides of a fold "
+                f"flatters the AUC: remove duplicate rows, or pass --group {ids.name}."
             ]
     count = n_repeats(_fingerprints(table))
     by_chance = _chance_of_equal(table) * table.n_rows**2 / 2
@@ -59,15 +59,11 @@ def duplicate_warnings(table: Table, ids: pd.Series | None, groups: Array | None
     ]
 
 
-def repeated_id_warnings(ids: pd.Series) -> list[str]:
-    """Repeats among the rows to be listed."""
-    repeated = _repeated(ids)
-    if len(repeated) == 0:
-        return []
-    return [
-        f"Column {ids.name!r} repeats {counted(len(repeated), 'ID')} among the rows to rank "
-        f"({listing(repeated, 3)}). Remove the repeats, or they may be contacted twice."
-    ]
+def repeated_ids(ids: pd.Series) -> tuple[int, list[str]]:
+    """How many IDs occur more than once, and the first few of them."""
+    known = ids.dropna()
+    repeated = known[known.duplicated(keep=False)].unique()
+    return len(repeated), [label_text(value) for value in repeated[:3]]
 
 
 def overlap_warnings(training: Table, ids: pd.Series | None, frame: pd.DataFrame) -> list[str]:
@@ -102,8 +98,3 @@ def _n_shared(training: Table, frame: pd.DataFrame) -> int:
     count = int(np.isin(_fingerprints(scored), _fingerprints(shared)).sum())
     by_chance = _chance_of_equal(shared) * shared.n_rows * scored.n_rows
     return count if count > _TIMES_CHANCE * by_chance else 0
-
-
-def _repeated(ids: pd.Series) -> list[str]:
-    known = ids.dropna()
-    return [label_text(value) for value in known[known.duplicated()].unique()]

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from paystreak.core._schema import Array
 from paystreak.ranking._held_out import HeldOut
 from paystreak.ranking._profit import CutOff
 
@@ -63,11 +62,9 @@ def calibration(deciles: pd.DataFrame) -> Figure:
     return _figure(traces, ("Predicted rate", "~%"), ("Observed rate", "~%"))
 
 
-def profit(profits: Array, best: CutOff) -> Figure:
+def profit(curve: pd.Series, best: CutOff) -> Figure:
     """Expected profit against depth, with the best depth and its interval."""
-    running = np.append(0, np.cumsum(profits))
-    depths = np.union1d(np.rint(_DEPTHS * len(profits)).astype(int), [best.rows])
-    line = _line(depths, running[depths], "%{x:,} contacts: %{y:,.0f}")
+    line = _line(curve.index, curve, "%{x:,} contacts: %{y:,.0f}")
     peak = _line([best.rows], [best.profit], "Best: %{x:,} contacts, %{y:,.0f}") | {
         "mode": "markers",
         "marker": {"color": "#1f2933", "size": 9},

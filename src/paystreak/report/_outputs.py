@@ -1,17 +1,19 @@
 """Writing a run's files, all of them or none."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from paystreak.core import _progress
 from paystreak.core._files import replacing
 from paystreak.core._model_file import save
-from paystreak.core._schema import kind_of
-from paystreak.io._read import file_format
-from paystreak.io._write import write_as
+from paystreak.core._schema import factorize, kind_of
+from paystreak.io._read import PARQUET, file_format
+from paystreak.io._write import Parts, write_as
 from paystreak.ranking._job import RankResult
 from paystreak.report._json import as_json
 from paystreak.report._page import report_html
@@ -35,7 +37,7 @@ def write_outputs(result: RankResult, folder: Path, list_format: str) -> dict[st
         write_text(report_html(result, facts), report_file)
         save(result.ranker, model_file)
         for path in list_files:
-            write_list(result.listing.table, path)
+            write_list(result.listing.parts, path)
     return facts
 
 
@@ -43,15 +45,23 @@ def write_text(text: str, path: Path) -> None:
     path.write_bytes(text.encode(errors="replace"))
 
 
-def write_list(table: pd.DataFrame, path: Path) -> None:
+def write_list(table: pd.DataFrame | Parts, path: Path) -> None:
     """Write a table of results so that a spreadsheet shows its text, and runs none of it."""
-    if file_format(path) not in (".xlsx", ".parquet", ".pq", ".arff"):
-        table = table.copy(deep=False)
-        for name, column in table.items():
-            if kind_of(column) == "nominal":
-                table[name] = column.astype(object).map(_inert)
-        table = table.rename(columns=_inert)
-    write_as(table, path, "ranking")
+    parts = table if isinstance(table, Parts) else Parts.of(table)
+    if file_format(path) in (".xlsx", ".arff", *PARQUET):
+        write_as(parts, path, "ranking")
+    else:
+        write_as(replace(parts, frames=lambda: map(_made_inert, parts.frames())), path, "ranking")
+
+
+def _made_inert(table: pd.DataFrame) -> pd.DataFrame:
+    table = table.copy(deep=False)
+    for name, column in table.items():
+        if kind_of(column) == "nominal":
+            codes, labels = factorize(column)
+            if (inert := list(map(_inert, labels))) != labels:
+                table[name] = np.array([*inert, None], dtype=object)[codes]
+    return table.rename(columns=_inert)
 
 
 def _inert(cell: object) -> object:

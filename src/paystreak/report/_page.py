@@ -26,8 +26,8 @@ def report_html(result: RankResult, summary: dict[str, Any]) -> str:
         "roc": figures.roc(held_out),
         "calibration": figures.calibration(deciles),
     }
-    if listing.cut_off is not None and listing.profits is not None:
-        charts["profit"] = figures.profit(listing.profits, listing.cut_off)
+    if listing.cut_off is not None and listing.profit_curve is not None:
+        charts["profit"] = figures.profit(listing.profit_curve, listing.cut_off)
     if summary["classic"]:
         charts["stages"] = figures.stages(ranker.stages_)
     leading = ranker._profiles[:_EFFECTS]

@@ -11,10 +11,12 @@ from typing import Any
 import pandas as pd
 
 from paystreak.core._labels import label_text
+from paystreak.io._pieces import files_of
 from paystreak.ranking import Ranker
-from paystreak.ranking._campaign import Listing
-from paystreak.ranking._job import RankRequest, RankResult
+from paystreak.ranking._job import RankResult
+from paystreak.ranking._listing import Listing
 from paystreak.ranking._profit import CAVEAT
+from paystreak.ranking._request import RankRequest
 
 _PACKAGES = (
     "paystreak",
@@ -32,12 +34,14 @@ def summary(result: RankResult, list_format: str) -> dict[str, Any]:
     """Nothing here depends on the time, the thread count or where the outputs go."""
     ranker, census = result.ranker, result.ranker._census
     settings = _settings(result.request) | {"format": list_format}
+    files = [file for path in result.request.inputs for file in files_of(path)]
     return {
         "method": ranker.method,
         "target": result.request.target,
         "positive": label_text(ranker.positive_),
         "labelled_rows": census.rows,
         "positives": census.positives,
+        "sampled_from": result.sampled_from,
         "auc": ranker.auc_,
         "auc_interval": ranker.auc_interval_,
         "folds": census.folds,
@@ -54,7 +58,7 @@ def summary(result: RankResult, list_format: str) -> dict[str, Any]:
         "segments": None if result.segments is None else result.segments.to_dict("records"),
         "command": _command(settings),
         "settings": settings,
-        "inputs": [{"path": path, "sha256": _checksum(path)} for path in result.request.inputs],
+        "inputs": [{"path": path, "sha256": _checksum(path)} for path in files],
         "versions": {"python": platform.python_version()} | {n: version(n) for n in _PACKAGES},
     }
 
@@ -62,7 +66,7 @@ def summary(result: RankResult, list_format: str) -> dict[str, Any]:
 def listing_summary(listing: Listing) -> dict[str, Any]:
     best = listing.cut_off
     return {
-        "listed_rows": len(listing.table),
+        "listed_rows": listing.n_rows,
         "cut_off": None if best is None else dataclasses.asdict(best) | {"caveat": CAVEAT},
         "warnings": listing.warnings,
         "notes": listing.notes,

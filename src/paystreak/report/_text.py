@@ -18,7 +18,7 @@ def headline(result: RankResult) -> str:
 
 
 def listed_sentence(result: RankResult) -> str:
-    rows, request = counted(len(result.listing.table), "row"), result.request
+    rows, request = counted(result.listing.n_rows, "row"), result.request
     if request.score is not None:
         return f"The list has {rows} of {request.score.name}."
     if result.ranked == "unlabelled_rows":
@@ -69,6 +69,8 @@ def rank_text(result: RankResult) -> str:
         "",
         f"Positive class   {label_text(ranker.positive_)} ({census.positives:,} of "
         f"{census.rows:,} labelled rows, {census.rate:.1%})",
+        *[f"Sampled from     {result.sampled_from or 0:,} labelled rows"]
+        * bool(result.sampled_from),
         f"Held-out AUC     {ranker.auc_:.3f} (95% interval {low:.3f} to {high:.3f})",
         f"Method           {ranker.method}, on {counted(len(ranker.attributes_), 'column')}",
         f"Leading columns  {listing(ranker.attributes_[:_LEADING]) or 'none'}",

@@ -1,6 +1,7 @@
 """The results of the workbench's jobs, each as text and as the data of its JSON."""
 
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -8,13 +9,18 @@ import pandas as pd
 from paystreak.associate import Apriori
 from paystreak.core._errors import counted, listing
 from paystreak.core._settings import options_of
+from paystreak.ranking._listing import Listing
+from paystreak.ranking._profit import CAVEAT
 from paystreak.report._evaluation_text import evaluation_data, evaluation_text
 from paystreak.report._grid import amount, cross_grid, frame_grid, grid
 from paystreak.report._model_text import model_text
+from paystreak.report._summary import listing_summary
+from paystreak.report._text import cut_off_sentence
 from paystreak.report._tree_text import is_tree
 from paystreak.workbench._classifying import Classification
 from paystreak.workbench._clustering import Clustering
 from paystreak.workbench._filtering import Filtered, Selection
+from paystreak.workbench._predicting import Predictions
 from paystreak.workbench._updating import Update
 
 _PREVIEW_ROWS, _MOST_BINS = 20, 20
@@ -87,10 +93,16 @@ def classification_view(
     return View(blocks, data | evaluation_data(result.evaluation, costs, beta))
 
 
-def prediction_view(table: pd.DataFrame) -> View:
-    counts = table["prediction"].value_counts(sort=False)
-    text = frame_grid(counts.rename("rows").reset_index())
-    return View([text], {"n_rows": len(table), "predicted": counts})
+def listing_view(listing: Listing, path: Path) -> View:
+    lines = [f"{path} lists {counted(listing.n_rows, 'row')}, best first."]
+    if listing.cut_off is not None:
+        lines += [cut_off_sentence(listing.cut_off), CAVEAT]
+    return View(["\n".join(lines)], listing_summary(listing))
+
+
+def prediction_view(result: Predictions) -> View:
+    text = frame_grid(result.counts.rename("rows").reset_index())
+    return View([text], {"n_rows": result.table.n_rows, "predicted": result.counts})
 
 
 def update_view(result: Update) -> View:

@@ -1,25 +1,18 @@
-"""What `paystreak classify` does, and `paystreak score` with its models."""
+"""What `paystreak classify` does."""
 
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
-from sklearn.base import is_classifier
 
 from paystreak.core import _progress
-from paystreak.core._errors import PaystreakError, counted
+from paystreak.core._errors import counted
 from paystreak.core._frames import side_by_side
 from paystreak.core._habits import Habits
-from paystreak.core._labels import label_text
 from paystreak.evaluate._assess import Examples
-from paystreak.evaluate._evaluation import Evaluation, prediction_columns
+from paystreak.evaluate._evaluation import Evaluation
 from paystreak.evaluate._testing import SuppliedSet, Testing
-from paystreak.io._options import ReadOptions
-from paystreak.io._raw import Remarks
-from paystreak.ranking._campaign import Campaign
-from paystreak.ranking._job import rows_to_score
 from paystreak.workbench._dataset import Dataset
 
 
@@ -63,27 +56,3 @@ def classify(data: Dataset, estimator: Any, test: Testing | Path) -> Classificat
     model._habits = Habits.of(data.frame, data.y, data.weights)
     evaluation = examples.assess(estimator, test, model)
     return Classification(model, str(data.roles.target), evaluation, tested.ids)
-
-
-def predict_file(
-    model: Any, path: Path, reading: ReadOptions, id_column: str | None, keep: tuple[str, ...]
-) -> tuple[pd.DataFrame, Remarks]:
-    """Each row's prediction and probabilities, in the file's order."""
-    if not is_classifier(model):
-        raise PaystreakError(
-            f"The file holds a {type(model).__name__}; score needs a model from rank or classify."
-        )
-    source, frame = rows_to_score(
-        path, reading, model._needed(), model._habits, id_column, Campaign(keep=keep)
-    )
-    classes = pd.Index(model.classes_)
-    columns = prediction_columns(
-        classes.get_indexer(model.predict(frame)),
-        model.predict_proba(frame),
-        [label_text(label) for label in classes],
-    )
-    named = [source.column(id_column, "--id")] if id_column else []
-    named += [source.column(name, "--keep") for name in keep]
-    rows = {} if id_column else {"row": np.arange(1, len(frame) + 1)}
-    table = side_by_side(frame[list(dict.fromkeys(named))], pd.DataFrame(rows | columns))
-    return table[[*rows, *table.columns.difference(list(rows), sort=False)]], source.remarks

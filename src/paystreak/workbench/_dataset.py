@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -110,8 +110,7 @@ class Dataset:
     def as_written(self, names: Sequence[str]) -> pd.DataFrame:
         """These columns with no value changed, and with an ARFF file's row weights."""
         kept = [n for n in self.source.raw.columns if n in {*names, WEIGHT_COLUMN}]
-        quiet = replace(self.source, raw=replace(self.source.raw, remarks=Remarks()))
-        return quiet.frame(only=kept, verbatim=True)
+        return self.source.quiet().frame(only=kept, verbatim=True)
 
     def _column(self, name: str | None) -> pd.Series | None:
         return None if name is None else self.frame[name]
