@@ -11,6 +11,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from sklearn.utils.validation import has_fit_parameter
 
 import paystreak
+from paystreak.bayes import NaiveBayes
 from paystreak.core._catalogue import ESTIMATORS, estimator_class
 from paystreak.core._settings import options_of
 from paystreak.report import model_text
@@ -23,6 +24,7 @@ QUICK_OPTIONS = {
     "MarginBoost": [{"row_by_row": False}],  # else a row's repeats are judged one by one
     "RandomForest": [{"n_estimators": 30}, {"n_estimators": 30, "combine": 2}],
     "Ranker": [{"effort": "quick"}, {"method": "aode", "effort": "quick"}],
+    "Resampled": [{"estimator": NaiveBayes()}],  # a tree varies too much from draw to draw
     "SubsetSearch": [{"racing": ((3, 2),), "max_exhaustive": 10}],
 }
 

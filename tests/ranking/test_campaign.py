@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from paystreak import Campaign, PaystreakError, PaystreakWarning, Ranker
 from paystreak.ranking._held_out import HeldOut
-from paystreak.ranking._profit import cut_off
+from paystreak.ranking._profit import Ledger
 
 
 def test_the_columns_of_a_list_and_the_order_of_ties(ranker, new):
@@ -61,7 +61,9 @@ def test_the_profit_interval_is_as_wide_as_it_claims(rng):
         hits = rng.random(1500) < expit(past)
         error = (hits - expit(past)).sum() / (expit(past) * expit(-past)).sum()
         held_out = HeldOut(np.arange(1500), past + error, hits, np.ones(1500), np.arange(1500))
-        best = cut_off(future + error, np.full(1500, 10.0), 2.0, held_out)
+        ledger = Ledger(2.0, 1500)
+        ledger.enter(future + error, np.full(1500, 10.0))
+        best = ledger.cut_off(held_out)
         earned = (10 * (rng.random(best.rows) < expit(future[: best.rows])) - 2).sum()
         covered.append(best.profit_interval[0] < earned < best.profit_interval[1])
     assert 0.93 < np.mean(covered) < 0.99

@@ -62,10 +62,10 @@ def test_boosting_is_kept_where_it_helps_and_not_elsewhere(rng):
     def trial(frame):
         table = paystreak.core._schema.Table.of(frame)
         structure = paystreak.evaluate._folds.Structure()
-        counts, (found,) = _aode_trials.tried(
-            _aode_trials.Sample(table, hits, np.ones(6000), structure, 0), 10.0
-        )
-        assert (counts is not None) == found.kept
+        sample = _aode_trials.Sample(table, hits, np.ones(6000), structure, 0)
+        plain = _aode_trials.AodeScorer((), None, 10.0)
+        scorer, (found,) = _aode_trials.tried(sample, plain)
+        assert (scorer is not plain) == found.kept
         return found
 
     assert trial(X).kept

@@ -107,7 +107,7 @@ def test_too_few_positives():
         ({"spend": np.nan}, "'spend' is blank in 100% of the new rows, and 10% in training"),
         (
             {"plan": lambda X: X["plan"].mask(X.index < 7, "gold")},
-            r"'plan' .* never seen .* 7 rows \('gold'\)",
+            r"'plan' .* never seen .* 7 rows \(such as 'gold'\)",
         ),
     ],
 )

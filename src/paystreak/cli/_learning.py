@@ -72,6 +72,7 @@ def classify(
     depth: Annotated[
         int | None, Option(metavar="N", min=0, help="Levels in the .svg. Default: up to 300 nodes.")
     ] = None,
+    scheduler: options.Scheduler = None,
     jobs: options.Jobs = None,
     json: options.Json = False,
     protocol: tuple["Testing | Path", int],
@@ -81,6 +82,7 @@ def classify(
     """Fit a classifier, show it, and test it. The class is the last column unless named."""
     from paystreak.core import _model_file
     from paystreak.core._settings import configured
+    from paystreak.deploy._cluster import cluster
     from paystreak.io._write import check_writable
     from paystreak.report import tree_dot, tree_svg
     from paystreak.report._outputs import write_list, write_text
@@ -88,6 +90,7 @@ def classify(
     from paystreak.report._workbench import classification_view
     from paystreak.workbench._classifying import classify
     from paystreak.workbench._costs import open_costs, under_costs
+    from paystreak.workbench._counting import classify_by_counts
     from paystreak.workbench._dataset import Dataset
 
     test, seed = protocol
@@ -104,17 +107,22 @@ def classify(
         write_text(tree_dot(fitted) if is_dot else tree_svg(fitted, depth), draft)
 
     inputs = [data, costs, test if isinstance(test, Path) else None]
-    with running(inputs, out, curves, save, tree, jobs=jobs) as run:
+    with running(inputs, out, curves, save, tree, jobs=jobs) as run, cluster(scheduler) as mapper:
         matrix = open_costs(costs)
         estimator = under_costs(learner, matrix, None if costs_by == "none" else costs_by)
-        dataset = Dataset.open(data, reading, roles, supervised=True)
-        result = classify(dataset, estimator, test)
+        if mapper or data.is_dir():
+            result, remarks = classify_by_counts(
+                data, reading, roles, estimator, test, mapper or map
+            )
+        else:
+            dataset = Dataset.open(data, reading, roles, supervised=True)
+            result, remarks = classify(dataset, estimator, test), dataset.remarks
         view = classification_view(result, predictions=predictions, costs=matrix, beta=beta)
         run.write(out, lambda draft: write_list(result.predictions, draft))
         run.write(curves, lambda draft: write_list(result.curves, draft))
         run.write(save, lambda draft: _model_file.save(result.model, draft))
         run.write(tree, draw)
-        run.finish(view, dataset.remarks, json)
+        run.finish(view, remarks, json)
 
 
 def learners(

@@ -27,7 +27,7 @@ def cluster(address: str | None) -> Iterator[Mapper | None]:
         client = distributed.Client(address, timeout=_PATIENCE, set_as_default=False)
     except (OSError, ValueError) as error:
         raise PaystreakError(
-            f"No Dask scheduler answers at {address}. Give the address that `dask scheduler` prints."
+            f"No Dask scheduler answers at {address}. Give the one that `dask scheduler` prints."
         ) from error
     # A piece travels inside its task, so that the scheduler can send it again if a worker dies.
     with client, dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):

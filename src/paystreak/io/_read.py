@@ -165,7 +165,9 @@ def _raw_table(path: Path, options: ReadOptions, expected: Sequence[str]) -> Raw
     if path.stat().st_size == 0:
         raise PaystreakError("It is empty.")
     if path.is_dir():
-        raise PaystreakError("It is a folder, which only rank and score read. Name a file.")
+        raise PaystreakError(
+            "It is a folder, which only rank, score and classify read. Name a file."
+        )
     if suffix in PARQUET:
         return read_parquet(path, remarks)
     if suffix in WORKBOOKS:

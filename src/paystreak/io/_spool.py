@@ -84,17 +84,18 @@ class Spool:
             "enable_external_file_cache": False,
             "autoinstall_known_extensions": False,
         }
-        with _on_disk(duckdb.IOException, duckdb.OutOfMemoryException):
-            with duckdb.connect(config=settings) as connection:
-                connection.execute("SET enable_progress_bar = false")
-                yield connection, connection.read_parquet(self._files, union_by_name=True)
+        full = (duckdb.IOException, duckdb.OutOfMemoryException)
+        with _on_disk(*full), duckdb.connect(config=settings) as connection:
+            connection.execute("SET enable_progress_bar = false")
+            yield connection, connection.read_parquet(self._files, union_by_name=True)
 
 
 @contextmanager
-def _on_disk(*errors: type[Exception]) -> Iterator[None]:
+def _on_disk(*others: type[Exception]) -> Iterator[None]:
+    errors: tuple[type[Exception], ...] = (OSError, *others)
     try:
         yield
-    except (OSError, *errors) as error:
+    except errors as error:
         raise PaystreakError(
             f"Cannot sort the list in {tempfile.gettempdir()} ({error}). Make room there, or name "
             "another folder in the environment variable TMPDIR."

@@ -51,7 +51,7 @@ def write(frame: Any, path: PathLike) -> None:
     target = Path(path)
     check_writable(target)
     with replacing(target) as (draft,):
-        write_as(Parts.of(as_frame(frame)), draft, target.name.partition(".")[0] or "table")
+        write_as(as_frame(frame), draft, target.name.partition(".")[0] or "table")
 
 
 def check_writable(path: Path) -> None:
@@ -65,8 +65,9 @@ def check_writable(path: Path) -> None:
         )
 
 
-def write_as(table: Parts, path: Path, title: str) -> None:
+def write_as(table: Parts | pd.DataFrame, path: Path, title: str) -> None:
     """Write straight to `path`, which the caller has checked and will move into place."""
+    table = table if isinstance(table, Parts) else Parts.of(table)
     suffix, frames = file_format(path), table.frames()
     if suffix == ".xlsx":
         check_sheet_rows(table.n_rows)

@@ -79,7 +79,7 @@ def draw(
         counts = counts.add(keys.value_counts(dropna=False), fill_value=0)
         if len(counts) > _MOST_LABELS:
             raise PaystreakError(
-                f"The target {target!r} has over {_MOST_LABELS:,} values. Choose a column of classes."
+                f"The target {target!r} has over {_MOST_LABELS:,} values. Choose one of classes."
             )
     size = max_rows or min(_MOST_ROWS, _MOST_CELLS // len(piece.source.raw.columns))
     labelled = counts[counts.index.notna()]

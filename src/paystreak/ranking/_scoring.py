@@ -55,7 +55,8 @@ class Reading:
         shown = scratch.remarks.settings
         if shown.get("separator") == self.habits.separator:
             shown = vars(self.habits) | shown
-        settled = {name: shown.get(name) for name in ("separator", "decimal", "day_first")}
+        names = ("separator", "decimal", "day_first")
+        settled: dict[str, Any] = {name: shown.get(name) for name in names}
         return replace(self, habits=replace(self.habits, **settled))
 
     def _typed(self, source: Source, texts: list[str]) -> pd.DataFrame:

@@ -13,6 +13,7 @@ from paystreak.core._habits import Habits
 from paystreak.evaluate._assess import Examples
 from paystreak.evaluate._evaluation import Evaluation
 from paystreak.evaluate._testing import SuppliedSet, Testing
+from paystreak.io._raw import Remarks
 from paystreak.workbench._dataset import Dataset
 
 
@@ -40,19 +41,26 @@ class Classification:
 
 def classify(data: Dataset, estimator: Any, test: Testing | Path) -> Classification:
     """Test `estimator`, on another file if `test` is a path, and fit it to all the rows."""
-    examples, tested = Examples.of(data.X, data.y, data.weights), data
+    examples = Examples.of(data.X, data.y, data.weights)
     if n_left := len(examples.codes) - len(examples.usable):
         data.remarks.notes.append(
             f"Learnt nothing from {counted(n_left, 'row')} with no class or weight."
         )
     if isinstance(test, Path):
-        tested = data.alike(test)
-        y = [None] * len(tested.X) if tested.y is None else tested.y
-        data.remarks.notes += [f"{test.name}: {text}" for text in tested.remarks.notes]
-        data.remarks.warnings += [f"{test.name}: {text}" for text in tested.remarks.warnings]
-        test = SuppliedSet(tested.X, y, tested.weights)
+        test, ids = supplied(data, test, data.remarks)
+    else:
+        ids = data.ids
     with _progress.task(f"Fitting {type(estimator).__name__}"):
         model = examples.fit(estimator, examples.usable)
     model._habits = Habits.of(data.frame, data.y, data.weights)
     evaluation = examples.assess(estimator, test, model)
-    return Classification(model, str(data.roles.target), evaluation, tested.ids)
+    return Classification(model, str(data.roles.target), evaluation, ids)
+
+
+def supplied(data: Dataset, path: Path, remarks: Remarks) -> tuple[SuppliedSet, pd.Series | None]:
+    """Another file to test on, and its IDs."""
+    other = data.alike(path)
+    y = [None] * len(other.X) if other.y is None else other.y
+    remarks.notes += [f"{path.name}: {text}" for text in other.remarks.notes]
+    remarks.warnings += [f"{path.name}: {text}" for text in other.remarks.warnings]
+    return SuppliedSet(other.X, y, other.weights), other.ids

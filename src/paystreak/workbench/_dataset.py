@@ -28,6 +28,11 @@ class Roles:
     id: str | None = None
     ignore: tuple[str, ...] = ()
 
+    @property
+    def expected(self) -> list[str]:
+        """Names that help to find a file's header."""
+        return list(filter(None, [self.target, self.id]))
+
 
 @dataclass(frozen=True)
 class Dataset:
@@ -41,8 +46,12 @@ class Dataset:
 
     @classmethod
     def open(cls, path: Path, reading: ReadOptions, roles: Roles, *, supervised: bool) -> Dataset:
+        return cls.of(Source.open(path, reading, roles.expected), roles, supervised=supervised)
+
+    @classmethod
+    def of(cls, source: Source, roles: Roles, *, supervised: bool) -> Dataset:
         """If `supervised` and no target is named, it is the last column, as in Weka."""
-        source = Source.open(path, reading, list(filter(None, [roles.target, roles.id])))
+        path = source.path
         if source.raw.n_rows == 0:
             raise PaystreakError(f"{path} has no rows.")
         names = _names(source)
@@ -66,11 +75,15 @@ class Dataset:
 
     def alike(self, path: Path) -> Dataset:
         """Another file with these inputs, read as this one was. It may lack the other columns."""
-        labelled = self.X.join(self.frame[list(filter(None, [self.roles.target]))])
         source = Source.open(path, self.source.options, self.inputs).lenient()
         weight = source.find(self.roles.weight) or source.find(WEIGHT_COLUMN)
         roles = Roles(source.find(self.roles.target), weight, source.find(self.roles.id))
-        return Dataset(source, roles, self.inputs, Schema.of(labelled), Habits.of(self.frame))
+        return Dataset(source, roles, self.inputs, self.labelled_schema, Habits.of(self.frame))
+
+    @property
+    def labelled_schema(self) -> Schema:
+        """Of the inputs, and then the target."""
+        return Schema.of(self.X.join(self.frame[list(filter(None, [self.roles.target]))]))
 
     @property
     def names(self) -> list[str]:

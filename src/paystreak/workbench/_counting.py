@@ -1,0 +1,102 @@
+"""Fitting a classifier of counts to a file of any size, by adding up the counts of its pieces."""
+
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial, reduce
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from paystreak.core._base import IncrementalClassifier
+from paystreak.core._errors import PaystreakError
+from paystreak.core._habits import Habits
+from paystreak.core._labels import label_key
+from paystreak.core._schema import Schema
+from paystreak.core._tallies import Tallies
+from paystreak.evaluate._assess import Examples
+from paystreak.io._options import ReadOptions
+from paystreak.io._pieces import Piece, Remarked, pieces
+from paystreak.io._raw import Remarks
+from paystreak.ranking._scoring import Mapper, peeked
+from paystreak.workbench._classifying import Classification, supplied
+from paystreak.workbench._dataset import Dataset, Roles
+
+
+@dataclass(frozen=True)
+class _Like:
+    """The first piece's roles and kinds, by which every piece is read."""
+
+    roles: Roles
+    inputs: list[str]
+    schema: Schema
+    habits: Habits
+
+    def apply(self, function: Callable[[Any, Any, Any], Any], piece: Piece) -> tuple[Any, Remarks]:
+        data = Dataset(piece.source, self.roles, self.inputs, self.schema, self.habits)
+        return function(data.X, data.y, data.weights), data.remarks
+
+
+def classify_by_counts(
+    path: Path, reading: ReadOptions, roles: Roles, model: Any, test: Any, mapper: Mapper
+) -> tuple[Classification, Remarks]:
+    """Fit `model` to the pieces of a file or folder, and test it on the file `test`."""
+    if not isinstance(model, IncrementalClassifier):
+        raise PaystreakError(
+            f"{type(model).__name__} needs all its rows at once. Only AODE and NaiveBayes can "
+            "learn from a folder or on a cluster."
+        )
+    if not isinstance(test, Path):
+        raise PaystreakError("A model learnt in pieces is tested on another file. Add --test FILE.")
+    read = partial(pieces, path, reading, roles.expected, f"Counting {path.name}")
+    start, every = peeked(read())
+    first = Dataset.of(start.source.quiet(), roles, supervised=True)
+    like = _Like(first.roles, first.inputs, first.labelled_schema, Habits.of(first.frame))
+
+    remarked, tallies = Remarked(), None
+    test, ids = supplied(first, test, told := Remarks())
+    for tally, remarks in mapper(partial(like.apply, Tallies.of), every):
+        tallies = tally if tallies is None else tallies + tally
+        remarked.add(remarks)
+    assert tallies is not None
+
+    def total(function: Callable[[Any, Any, Any], Any]) -> Any:
+        found = mapper(partial(like.apply, function), read())
+        return reduce(operator.add, (result for result, _ in found))
+
+    cased = {start.source.find(name) for name in reading.nominal}
+    tallied = _spelt_alike(tallies, cased, first.roles.target in cased).coded()
+    model._fit_tallied(tallied, total)
+    model._habits = Habits.of(first.frame, first.y, first.weights)
+
+    # A row for each class, of that class's weight, stands for the table in the baseline figures.
+    target, remarks = tallied[0][2], remarked.remarks()
+    classes = pd.Categorical(target.classes, target.classes)
+    examples = Examples.of(pd.DataFrame({"": target.totals()}), classes, target.totals())
+    remarks.notes += [note for note in first.remarks.notes if "--target" in note]
+    remarks.notes += told.notes
+    remarks.warnings += told.warnings
+    evaluation = examples.assess(model, test, model)
+    return Classification(model, str(first.roles.target), evaluation, ids), remarks
+
+
+def _spelt_alike(tallies: Tallies, cased: set[str | None], is_target_cased: bool) -> Tallies:
+    """A label that the first piece lacks may be spelt in several ways by the others."""
+
+    def alike(labels: pd.Series) -> pd.Series:
+        if not isinstance(labels.dtype, pd.CategoricalDtype):
+            return labels
+        firsts: dict[str, Any] = {}
+        spelt = {old: firsts.setdefault(label_key(str(old)), old) for old in labels.cat.categories}
+        return labels.astype(object).map(spelt).astype(pd.CategoricalDtype([*firsts.values()]))
+
+    return Tallies(
+        {
+            name: tally.assign(
+                value=tally["value"] if name in cased else alike(tally["value"]),
+                label=tally["label"] if is_target_cased else alike(tally["label"]),
+            )
+            for name, tally in tallies.columns.items()
+        }
+    )

@@ -1,0 +1,96 @@
+import os
+import threading
+from pathlib import Path
+
+import dask.dataframe as dd
+import distributed
+import numpy as np
+import pandas as pd
+import pytest
+from made_up import customers
+from typer.testing import CliRunner
+
+import paystreak
+from paystreak import PaystreakError, Ranker
+from paystreak.bayes import AODE, NaiveBayes
+from paystreak.cli import app
+from paystreak.deploy import _cluster
+from paystreak.io import _pieces
+
+X, Y = customers(3000)
+NEW = customers(1000, seed=1)[0]
+
+
+@pytest.fixture(scope="module")
+def ranker():
+    return Ranker(effort="quick").fit(X, Y)
+
+
+@pytest.fixture(scope="module")
+def client():
+    settings = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
+    with (
+        distributed.LocalCluster(host="127.0.0.1", processes=True, **settings) as cluster,
+        distributed.Client(cluster, set_as_default=False) as client,
+    ):
+        yield client
+
+
+@pytest.mark.parametrize("learner", [AODE, NaiveBayes])
+def test_added_counts_give_the_model_of_the_whole(learner):
+    weights = pd.Series(np.arange(len(X)) % 3, name="w")
+    # Sorted, so that no partition has every level or both classes.
+    frame = X.assign(y=Y.mask(X.index % 50 == 0), w=weights).sort_values(["y", "plan"])
+    parts = dd.from_pandas(frame.reset_index(drop=True), npartitions=11)
+    counted = learner().fit(parts[list(X)], parts["y"], parts["w"])
+    whole = learner().fit(frame[list(X)], frame["y"], frame["w"])
+    np.testing.assert_allclose(counted.predict_proba(NEW), whole.predict_proba(NEW), atol=1e-12)
+    with pytest.raises(PaystreakError, match="same Dask DataFrame"):
+        learner().fit(parts[list(X)], Y)
+
+
+def test_a_dask_frame_is_scored_by_partition(ranker, client):
+    parts = dd.from_pandas(NEW, npartitions=4)
+    with client.as_current():
+        for method in (ranker.predict_proba, ranker.predict, ranker.decision_function):
+            np.testing.assert_array_equal(method(parts).compute(), method(NEW))
+        pd.testing.assert_frame_equal(ranker.rank(parts), ranker.rank(NEW))
+
+
+def run(line):
+    result = CliRunner().invoke(app, line.split(), catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result
+
+
+def test_the_shell_counts_on_a_cluster(client, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(_pieces, "PIECE_BYTES", 20_000)
+    paystreak.write(X.assign(y=Y), "train.csv")
+    line = "classify train.csv --model AODE --test train.csv"
+    assert run(f"{line} --scheduler {client.scheduler.address}").stdout == run(line).stdout
+
+
+def test_a_worker_killed_part_way_changes_nothing(ranker, client, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(_pieces, "PIECE_BYTES", 10_000)
+    paystreak.save(ranker, "model")
+    paystreak.write(X, "new.csv")
+    victim, mapped, killed = (
+        min(client.run(os.getpid).values()),
+        _cluster._mapped,
+        threading.Event(),
+    )
+
+    def killing(client, function, pieces):
+        for k, result in enumerate(mapped(client, function, pieces)):
+            if k == 2:
+                os.kill(victim, 9)
+                killed.set()
+            yield result
+
+    monkeypatch.setattr(_cluster, "_mapped", killing)
+    run(f"score model new.csv --out there.csv --scheduler {client.scheduler.address}")
+    run("score model new.csv --out here.csv")
+    assert killed.is_set()
+    assert Path("there.csv").read_bytes() == Path("here.csv").read_bytes()
