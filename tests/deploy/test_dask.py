@@ -54,7 +54,7 @@ def test_a_dask_frame_is_scored_by_partition(ranker, client):
     with client.as_current():
         for method in (ranker.predict_proba, ranker.predict, ranker.decision_function):
             np.testing.assert_array_equal(method(parts).compute(), method(NEW))
-        pd.testing.assert_frame_equal(ranker.rank(parts), ranker.rank(NEW))
+        pd.testing.assert_frame_equal(ranker.rank(parts), ranker.rank(NEW).reset_index(drop=True))
 
 
 def run(line):

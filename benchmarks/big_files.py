@@ -1,0 +1,58 @@
+"""`paystreak score` on made-up files of 30 columns and up to 20 million rows.
+
+The peer is DuckDB reading the same file, sorting its IDs by a column and writing them: what any
+ordered list costs before a row is scored. Needs 8 GB of disk in the temporary folder.
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from measuring import PAYSTREAK, mixed_rows, process
+from pyarrow import csv, parquet
+
+BLOCK = 500_000
+PEER = """import duckdb, sys
+duckdb.sql(f"COPY (SELECT id, x0 FROM '{sys.argv[1]}' ORDER BY x0) TO '{sys.argv[2]}'")"""
+
+
+def write(path, n_rows):
+    block = pa.Table.from_pandas(mixed_rows(BLOCK, 20, 9, seed=1).drop(columns="outcome"))
+    block = block.append_column("id", [np.arange(BLOCK)])
+    kind = csv.CSVWriter if path.suffix == ".csv" else parquet.ParquetWriter
+    with kind(path, block.schema) as writer:
+        for start in range(0, n_rows, BLOCK):
+            writer.write_table(block.set_column(29, "id", [np.arange(start, start + BLOCK)]))
+
+
+def main(folder):
+    train = mixed_rows(20_000, 20, 9).assign(id=-np.arange(20_000))
+    train.to_parquet(folder / "train.parquet")
+    for method in ("blend", "aode"):
+        terms = ["--target=outcome", "--id=id", f"--method={method}", f"--out={folder / method}"]
+        process([*PAYSTREAK, "rank", folder / "train.parquet", *terms])
+    for n_rows, suffix, method, option in [
+        (5_000_000, "csv", "aode", "--reasons=0"),
+        (20_000_000, "csv", "aode", "--reasons=0"),
+        (20_000_000, "parquet", "aode", "--reasons=0"),
+        (5_000_000, "parquet", "blend", "--reasons=0"),
+        (20_000_000, "parquet", "blend", "--reasons=0"),
+        (5_000_000, "parquet", "blend", "--reasons=3"),
+    ]:
+        data, out = folder / f"{n_rows}.{suffix}", folder / f"list.{suffix}"
+        if not data.exists():
+            write(data, n_rows)
+        model = folder / method / "model.paystreak"
+        took, peak, _ = process([*PAYSTREAK, "score", model, data, f"--out={out}", option])
+        peer = process([sys.executable, "-c", PEER, data, out])[0]
+        print(
+            f"{n_rows:,} rows, {suffix}, {method} {option}: {took:.0f} s, {n_rows / took:,.0f} "
+            f"rows/s, {peak:,.0f} MB, {took / peer:.1f} times DuckDB's bare sort",
+            flush=True,
+        )
+
+
+with tempfile.TemporaryDirectory() as name:
+    main(Path(name))
