@@ -82,6 +82,7 @@ def _read(archive: zipfile.ZipFile, path: PathLike) -> Estimator:
     if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_BYTES:
         raise _Unsupported(f"{path} unpacks to over {MAX_UNPACKED_BYTES >> 30} GiB, the limit.")
     document = json.loads(archive.read("model.json"))
+    require(document["format_version"] >= 1, "its format version is below 1")
     if document["format_version"] > FORMAT_VERSION:
         raise _Unsupported(
             f"{path} has format version {document['format_version']}, and this Paystreak reads "
