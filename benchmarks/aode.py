@@ -1,4 +1,8 @@
-"""Fitting AODE to 1,000,000 rows of 20 nominal columns and scoring them all."""
+"""AODE.
+
+Fitting to 1,000,000 made-up rows of 20 nominal columns, and scoring them all. The probabilities
+are checked against Weka's.
+"""
 
 import subprocess
 import tempfile
@@ -6,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from measuring import JAVA, best_seconds, seconds
+from measuring import JAVA, best_seconds, head, row, seconds, times
 from skbn import AnDE
 
 import paystreak
@@ -38,6 +42,5 @@ with tempfile.TemporaryDirectory() as folder:
     weka, checksum = map(float, subprocess.check_output(command).split())
 np.testing.assert_allclose(ours()[:, 1].sum(), checksum, rtol=1e-9)
 own, other = best_seconds(ours), seconds(scikit_bayes)
-print(f"Paystreak: {own:.2f} s")
-print(f"Weka: {weka:.2f} s, {weka / own:.1f} times as long")
-print(f"scikit-bayes: {other:.1f} s, {other / own:.0f} times as long")
+head("Paystreak", "Weka takes", "scikit-bayes takes")
+row(f"{own:.2f} s", times(weka / own), times(other / own))

@@ -1,7 +1,8 @@
-"""`paystreak score` on made-up files of 30 columns and up to 20 million rows.
+"""Big files.
 
-The peer is DuckDB reading the same file, sorting its IDs by a column and writing them: what any
-ordered list costs before a row is scored. Needs 8 GB of disk in the temporary folder.
+`paystreak score` on made-up files of 30 columns, from the file to the ordered list. The peer is
+DuckDB reading the same file, sorting its IDs by a column and writing them: what any ordered list
+costs before a row is scored. It needs 8 GB of disk in the temporary folder.
 """
 
 import sys
@@ -10,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-from measuring import PAYSTREAK, mixed_rows, process
+from measuring import PAYSTREAK, head, mixed_rows, process, row, times
 from pyarrow import csv, parquet
 
 BLOCK = 500_000
@@ -33,25 +34,23 @@ def main(folder):
     for method in ("blend", "aode"):
         terms = ["--target=outcome", "--id=id", f"--method={method}", f"--out={folder / method}"]
         process([*PAYSTREAK, "rank", folder / "train.parquet", *terms])
-    for n_rows, suffix, method, option in [
-        (5_000_000, "csv", "aode", "--reasons=0"),
-        (20_000_000, "csv", "aode", "--reasons=0"),
-        (20_000_000, "parquet", "aode", "--reasons=0"),
-        (5_000_000, "parquet", "blend", "--reasons=0"),
-        (20_000_000, "parquet", "blend", "--reasons=0"),
-        (5_000_000, "parquet", "blend", "--reasons=3"),
+    head("Rows", "File", "Method", "Reasons", "Time", "Rows a second", "Memory", "Over bare sort")
+    for n_rows, suffix, method, reasons in [
+        (5_000_000, "csv", "aode", "0"),
+        (20_000_000, "csv", "aode", "0"),
+        (5_000_000, "parquet", "blend", "0"),
+        (20_000_000, "parquet", "blend", "0"),
+        (5_000_000, "parquet", "blend", "3"),
     ]:
         data, out = folder / f"{n_rows}.{suffix}", folder / f"list.{suffix}"
         if not data.exists():
             write(data, n_rows)
         model = folder / method / "model.paystreak"
-        took, peak, _ = process([*PAYSTREAK, "score", model, data, f"--out={out}", option])
+        terms = [f"--out={out}", f"--reasons={reasons}"]
+        took, peak, _ = process([*PAYSTREAK, "score", model, data, *terms])
         peer = process([sys.executable, "-c", PEER, data, out])[0]
-        print(
-            f"{n_rows:,} rows, {suffix}, {method} {option}: {took:.0f} s, {n_rows / took:,.0f} "
-            f"rows/s, {peak:,.0f} MB, {took / peer:.1f} times DuckDB's bare sort",
-            flush=True,
-        )
+        speed = (f"{took:.0f} s", f"{round(n_rows / took, -3):,.0f}", f"{peak / 1e3:.1f} GB")
+        row(f"{n_rows:,}", suffix, f"`{method}`", reasons, *speed, times(took / peer))
 
 
 with tempfile.TemporaryDirectory() as name:

@@ -1,12 +1,16 @@
-"""The demo's time, memory, model size and scoring rate, and the same job at ten times the rows."""
+"""The demo.
 
+Made-up data, 18,000 labelled and 6,000 unlabelled rows of 250 columns. The time includes making it.
+"""
+
+import re
 import subprocess
 import sys
 import tempfile
 import warnings
 from pathlib import Path
 
-from measuring import PAYSTREAK, best_seconds, process
+from measuring import PAYSTREAK, best_seconds, head, process, row, times
 
 # Run in a process of its own, so that this one stays small until the others have been measured.
 WRITE = """
@@ -22,7 +26,8 @@ from paystreak.ranking import _campaign, _demo, _ranker, _training
 from paystreak.report import _outputs
 nothing = lambda *arguments: []
 _demo.Campaign = lambda **options: _campaign.Campaign(reasons=0)
-_training.leak_warnings = _training.duplicate_warnings = _ranker.Ranker._compare = nothing
+_training.leak_warnings = _training.duplicate_warnings = nothing
+_ranker.Ranker._note_drift = _ranker.overlap_warnings = nothing
 _training._profiles = lambda *arguments: ()
 _outputs.report_html = lambda *arguments: ""
 main()
@@ -36,7 +41,8 @@ def rank(folder, method):
 
 
 with tempfile.TemporaryDirectory() as name:
-    folder, methods = Path(name), sys.argv[1:] or ["blend", "aode"]
+    folder, methods = Path(name), ["blend", "aode"]
+    figures = {}
     subprocess.run([sys.executable, "-c", WRITE, folder / "large"], check=True)
     for method in methods:
         demo = ["demo", "--method", method, "--out"]
@@ -45,15 +51,19 @@ with tempfile.TemporaryDirectory() as name:
                 process([*PAYSTREAK, *demo, folder / method]),
                 process([sys.executable, "-c", BARE, *demo, folder / "bare"]),
             )
-            for _ in range(3)
+            for _ in range(2)
         ]
         (time, memory, output), (bare, _, _) = map(min, zip(*runs, strict=True))
         small, large = rank(folder / method, method), rank(folder / "large", method)
         size = (folder / method / "model.paystreak").stat().st_size / 1e6
-        print(f"{method}: {time:.1f} s, {memory:.0f} MB, model file {size:.2f} MB")
-        print(f"  {output.splitlines()[-1]}")
-        print(f"  reasons, warnings and the report add {time / bare - 1:.0%} to {bare:.1f} s")
-        print(f"  ten times the rows: {large[0] / small[0]:.1f} times the time, {large[1]:.0f} MB")
+        figures[method] = {
+            "Time": f"{time:.1f} s",
+            "Peak memory": f"{memory / 1e3:.2f} GB",
+            "Model file": f"{size:.1f} MB",
+            "Claimed and true AUC": ", ".join(re.findall(r"0\.\d+", output.splitlines()[-1])),
+            "Added by reasons, warnings and the report": f"{time / bare - 1:.0%}",
+            "At ten times the rows": f"{times(large[0] / small[0])}, {large[1] / 1e3:.1f} GB",
+        }
 
     import paystreak
 
@@ -65,4 +75,9 @@ with tempfile.TemporaryDirectory() as name:
             len(rows) / best_seconds(f, rows, repeats=1)
             for f in (ranker.predict_proba, ranker.rank)
         )
-        print(f"{method}: {alone:,.0f} rows scored a second; {listed:,.0f} listed with reasons")
+        figures[method]["Rows scored a second"] = f"{round(alone, -3):,.0f}"
+        figures[method]["Rows listed a second, with reasons"] = f"{round(listed, -3):,.0f}"
+
+head("", *(f"`{method}`" for method in methods))
+for label in figures["blend"]:
+    row(label, *(figures[method][label] for method in methods))

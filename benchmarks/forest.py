@@ -1,6 +1,10 @@
-"""A random forest of 100 trees on 100,000 made-up rows by 50, beside scikit-learn's and Weka's."""
+"""The random forest.
 
-from measuring import mixed_rows, seconds, weka_fit
+100 trees on 100,000 made-up rows by 50, trying 6 columns at a node. Weka has one thread, so it is
+compared with one of ours. Accuracy is on 20,000 other rows.
+"""
+
+from measuring import head, mixed_rows, row, seconds, times, weka_fit
 from sklearn.ensemble import RandomForestClassifier
 
 from paystreak.ensemble import RandomForest
@@ -14,18 +18,14 @@ def main():
     def timed(model):
         return seconds(model.fit, X, y), model.score(test[X.columns], test["outcome"])
 
-    # Weka 3.6 has one thread. All three try 6 columns at a node.
     peers = {
         "scikit-learn": (-1, timed(RandomForestClassifier(max_features=6, n_jobs=-1))),
         "Weka": (1, weka_fit("classifiers.trees.RandomForest -I 100 -K 6", train, test)),
     }
+    head("Peer", "Paystreak", "The peer takes", "Our accuracy", "The peer's")
     for name, (n_jobs, (theirs, their_accuracy)) in peers.items():
         ours, accuracy = timed(RandomForest(n_jobs=n_jobs))
-        print(
-            f"n_jobs={n_jobs}: {ours:.1f} s; {name} takes {theirs / ours:.1f} times as long; "
-            f"accuracy {accuracy:.4f} against {their_accuracy:.4f}"
-        )
+        row(name, f"{ours:.1f} s", times(theirs / ours), f"{accuracy:.4f}", f"{their_accuracy:.4f}")
 
 
-if __name__ == "__main__":
-    main()
+main()

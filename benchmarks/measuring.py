@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -13,6 +14,46 @@ from pathlib import Path
 DATA = Path(os.environ.get("PAYSTREAK_BENCH_DATA", Path(__file__).resolve().parents[2] / "shared"))
 JAVA = ["java", "-Xmx8g", "-cp", "/usr/share/java/weka.jar"]
 PAYSTREAK = [sys.executable, "-m", "paystreak"]
+#: The public tables, with their makers.
+TITLES = {
+    "bank_marketing": "Bank marketing (Moro, Cortez and Rita)",
+    "telco_churn": "Telco churn (IBM's fictional sample)",
+    "hmeq": "HMEQ (Baesens, Roesch and Scheule)",
+    "online_shoppers": "Online shoppers (Sakar and Kastro)",
+    "adult": "Adult (Becker and Kohavi)",
+    "credit_default": "Credit default (Yeh and Lien)",
+    "coil2000": "CoIL 2000 (van der Putten and van Someren)",
+    "kdd09_churn": "KDD Cup 2009 churn, a sample (Orange Labs)",
+    "kdd09_upselling": "KDD Cup 2009 upselling, a sample",
+    "kdd09_appetency": "KDD Cup 2009 appetency, a sample",
+}
+
+
+def head(*names):
+    """Begin a Markdown table."""
+    print()
+    row(*names)
+    print("|---" * len(names) + "|")
+
+
+def row(*cells):
+    print("| " + " | ".join(cells) + " |", flush=True)
+
+
+def times(ratio):
+    """A ratio, to the digits that one run can vouch for."""
+    return f"{float(f'{ratio:.2g}' if ratio < 100 else f'{ratio:.3g}'):,g}×"
+
+
+def title_of(split):
+    name = split.name.partition("/")[0]
+    return next((title for key, title in TITLES.items() if name.startswith(key)), name)
+
+
+def weka_search_seconds(path):
+    """What Weka's wrapper search of all 16,383 subsets would take, from a sample of 100."""
+    output = process([*JAVA, DATA / "weka" / "WrapperBaseline.java", path, "--sample", "100"])[2]
+    return float(re.search(r"would take (\d+) s", output)[1])
 
 
 def seconds(function, *arguments, **keywords):

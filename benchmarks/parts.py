@@ -1,6 +1,7 @@
-"""What each part of the blend is worth, and what the estimate claims for pure noise.
+"""What each part is worth.
 
-The parts are measured on the two quarters of each public table that `quality.py` does not score.
+Mean AUC on the two quarters of each public table that the first section does not score; the method
+was chosen on these. Below it is what the estimate claims for ten tables of pure noise.
 """
 
 import time
@@ -9,7 +10,7 @@ from unittest import mock
 
 import numpy as np
 import pandas as pd
-from measuring import public_splits
+from measuring import head, public_splits, row
 from sklearn.metrics import roc_auc_score
 
 from paystreak import Ranker
@@ -26,22 +27,22 @@ def measure(name, ranker):
         area = roc_auc_score(split.y_test, ranker.decision_function(split.test))
         rows.append((area, ranker.members_["trees"].sum()))
     area, trees = np.mean(rows, axis=0)
-    print(
-        f"{name}: AUC {area:.4f}, {trees:.0f} trees, {time.perf_counter() - start:.0f} s",
-        flush=True,
-    )
+    row(name, f"{area:.4f}", f"{trees:.0f}", f"{(time.perf_counter() - start) / len(SPLITS):.1f} s")
 
+
+head("Blend", "Mean AUC", "Trees", "Time a table")
 
 with mock.patch.dict(blend._RECIPES, normal=[]):
     with mock.patch.object(blend, "_PARENTS", 0):
-        measure("weighted naive Bayes alone", Ranker())
+        measure("Weighted naive Bayes alone", Ranker())
     measure("with weighted AODE", Ranker())
 with mock.patch.dict(blend._RECIPES, normal=[blend._CORRECTING]):
     measure("with correcting trees", Ranker())
-measure("with deep random trees (normal)", Ranker())
+measure("with deep random trees (`--effort normal`)", Ranker())
 for effort in ("quick", "thorough"):
-    measure(effort, Ranker(effort=effort))
+    measure(f"`--effort {effort}`", Ranker(effort=effort))
 
+head("On noise", "Mean claimed AUC", "Range")
 for method in ("blend", "aode"):
     claims = []
     for seed in range(10):
@@ -49,6 +50,4 @@ for method in ("blend", "aode"):
         X = pd.DataFrame(rng.normal(size=(3000, 100)))
         X[["a", "b", "c"]] = rng.integers([3, 30, 1000], size=(3000, 3)).astype(str)
         claims.append(Ranker(method).fit(X, rng.random(3000) < 0.12).auc_)
-    print(
-        f"{method} on noise: claims {np.mean(claims):.3f} ({min(claims):.3f} to {max(claims):.3f})"
-    )
+    row(f"`{method}`", f"{np.mean(claims):.3f}", f"{min(claims):.3f} to {max(claims):.3f}")

@@ -1,65 +1,72 @@
-"""`paystreak rank` beside default CatBoost on the public tables: AUC, calibration and time.
+"""Quality.
 
-    python quality.py [blend|aode] [--without-catboost]
-
-Our time is the whole command's; CatBoost's is its fit and predict alone.
+`paystreak rank` learns from three quarters of each public table and ranks the fourth, on two such
+splits, at default options. The best peer is the best of default CatBoost, EBM, Khiops and LightGBM
+on each split, as recorded with the tables; CatBoost is run again for its time and log loss. Our
+time is the whole command's, and CatBoost's is its fit and predict alone.
 """
 
 import json
-import sys
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from measuring import DATA, PAYSTREAK, process, public_splits
+from measuring import DATA, PAYSTREAK, head, process, public_splits, row, title_of
 from sklearn.metrics import log_loss, roc_auc_score
 
-METHOD = "aode" if "aode" in sys.argv else "blend"
 PEERS = json.loads((DATA / "bench" / "peers.json").read_text())
 
 
-def measure(split, folder):
+def ours(split, folder, method):
     split.train.assign(outcome=split.y_train).to_parquet(folder / "train.parquet")
     split.test.to_parquet(folder / "score.parquet")
-    line = (
-        f"rank train.parquet score.parquet --target outcome --positive 1 --method {METHOD} --json"
-    )
-    seconds, _, output = process([*PAYSTREAK, *line.split()], cwd=folder)
+    line = "rank train.parquet score.parquet --target outcome --positive 1 --json --method"
+    seconds, _, output = process([*PAYSTREAK, *line.split(), method], cwd=folder)
     summary, y = json.loads(output), split.y_test
     p = pd.read_csv(folder / "paystreak-out" / "ranking.csv").sort_values("row")["probability"]
-    for warning in summary["warnings"]:
-        print(f"{split.name}: {warning}", file=sys.stderr)
-    row = {
+    return {
         "auc": roc_auc_score(y, p),
         "claimed": summary["auc"],
-        "best_peer": max(PEERS[split.name].values()),
-        "standard_errors_off": abs(p.mean() - y.mean()) / np.sqrt(y.var() / len(y)),
         "log_loss": log_loss(y, p),
         "seconds": seconds,
-        "trees": sum(member["trees"] for member in summary["members"]),
-        "leak_alarms": sum("give the class away" in warning for warning in summary["warnings"]),
-        "other_alarms": sum(
-            "give the class away" not in warning for warning in summary["warnings"]
-        ),
+        "off": abs(p.mean() - y.mean()) / np.sqrt(y.var() / len(y)),
+        "alarms": sum("give the class away" in warning for warning in summary["warnings"]),
     }
-    if "--without-catboost" in sys.argv:
-        return row
+
+
+def theirs(split):
     from peers import peer_scores
 
     start = time.perf_counter()
-    theirs = peer_scores("catboost", split)
-    return row | {
-        "catboost_seconds": time.perf_counter() - start,
-        "catboost_log_loss": log_loss(y, theirs),
-    }
+    loss = log_loss(split.y_test, peer_scores("catboost", split))
+    best = max(PEERS[split.name].values())
+    return {"auc": best, "log_loss": loss, "seconds": time.perf_counter() - start}
 
 
+splits = list(public_splits((0, 1)))
+titles = [title_of(split) for split in splits]
 with tempfile.TemporaryDirectory() as name:
-    results = pd.DataFrame({s.name: measure(s, Path(name)) for s in public_splits((0, 1))}).T
-by_table = results.groupby(lambda name: name.split("/")[0], sort=False).mean()
-by_table.loc["mean"] = by_table.mean()
-print(by_table.assign(lead=by_table["auc"] - by_table["best_peer"]).round(4).to_string())
-print("Most standard errors between mean probability and rate:")
-print(results["standard_errors_off"].nlargest(3).round(2).to_string())
+    blend, aode = (
+        pd.DataFrame([ours(split, Path(name), method) for split in splits], titles)
+        for method in ("blend", "aode")
+    )
+peer = pd.DataFrame(map(theirs, splits), titles)
+
+head("Table", "`blend` AUC", "Claimed", "Best peer", "Lead", "`aode` AUC", "Time over CatBoost's")
+for title in [*dict.fromkeys(titles), "**Mean**"]:
+    b, a, p = (f.loc[[title] if title in titles else f.index].mean() for f in (blend, aode, peer))
+    areas = [f"{area:.4f}" for area in (b.auc, b.claimed, p.auc)]
+    row(title, *areas, f"{b.auc - p.auc:+.4f}", f"{a.auc:.4f}", f"{b.seconds / p.seconds:.2f}")
+
+head("Over the splits", "`blend`", "`aode`", "CatBoost")
+for label, figure, way, spec in (
+    ("Mean claimed AUC", "claimed", "mean", ".4f"),
+    ("Mean log loss", "log_loss", "mean", ".4f"),
+    ("Mean seconds", "seconds", "mean", ".1f"),
+    ("Most standard errors between mean probability and rate", "off", "max", ".1f"),
+    ("Leak warnings", "alarms", "sum", "d"),
+):
+    found = (f[figure].agg(way) if figure in f else None for f in (blend, aode, peer))
+    row(label, *("" if value is None else format(value, spec) for value in found))

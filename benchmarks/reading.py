@@ -1,11 +1,15 @@
-"""Reading CSV against pandas, ARFF against liac-arff, and both at ten times the size."""
+"""Reading files.
+
+1,000,000 made-up rows by 50, read and typed, each reader in a process of its own. Paystreak first
+splits a CSV into text cells, which is what keeps `0042` and `NA` as written.
+"""
 
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from measuring import process
+from measuring import head, process, row, times
 
 MAKE = """
 import sys, numpy as np, pandas as pd, paystreak
@@ -49,12 +53,16 @@ with tempfile.TemporaryDirectory() as folder:
     for n_rows in (100, 100_000, 1_000_000):
         files = [path(n_rows, suffix) for suffix in PEERS]
         subprocess.run([sys.executable, "-c", MAKE, str(n_rows), *files], check=True)
+    head("Format", "Paystreak", "Peer", "Our time over theirs", "At ten times the rows")
     for suffix, (name, reader) in PEERS.items():
         measure(OURS, 100, suffix)
         idle, small, large = (measure(OURS, n, suffix) for n in (100, 100_000, 1_000_000))
         peer = measure(reader, 1_000_000, suffix)
-        print(f"{suffix}, 1,000,000 x 50 ({path(1_000_000, suffix).stat().st_size / 1e6:.0f} MB)")
         growth = (large[1] - idle[1]) / (small[1] - idle[1])
-        print(f"  Paystreak: {large[0]:.2f} s, {large[1]:.0f} MB")
-        print(f"  {name}: {peer[0]:.2f} s, {peer[1]:.0f} MB, {peer[0] / large[0]:.2f}x our time")
-        print(f"  ten times the rows: {large[0] / small[0]:.1f}x the time, {growth:.1f}x memory")
+        row(
+            suffix.upper(),
+            f"{large[0]:.1f} s, {large[1] / 1e3:.1f} GB",
+            f"{name}: {peer[0]:.1f} s, {peer[1] / 1e3:.1f} GB",
+            times(large[0] / peer[0]),
+            f"{times(large[0] / small[0])} the time, {times(growth)} the memory",
+        )

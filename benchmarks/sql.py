@@ -1,6 +1,7 @@
-"""Exported SQL on three databases: its size, its speed and its distance from Python's scores.
+"""SQL.
 
-The tables are the demo's and two public ones. Each query scores 30,000 rows.
+The exported query scores 30,000 rows in each database, in rows a second. The last column is the
+largest difference from Python's probability on any of the three.
 """
 
 import sys
@@ -11,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from measuring import public_splits
+from measuring import head, public_splits, row, title_of
 
 from paystreak import PaystreakWarning, Ranker
 from paystreak.deploy import to_sql
@@ -24,11 +25,11 @@ import databases
 def tables():
     demo = phone_customers(48_000).drop(columns=ID)
     y = demo.pop(TARGET)
-    yield "demo", demo[:18_000], y[:18_000], demo[18_000:]
+    yield "The demo", demo[:18_000], y[:18_000], demo[18_000:]
     for split in public_splits((0,)):
         if split.name.startswith(("adult", "kdd09_churn")):
             many = pd.concat([split.test] * 10)[:30_000]
-            yield split.name[:-2], split.train, split.y_train, many
+            yield title_of(split).partition(" (")[0], split.train, split.y_train, many
 
 
 def main(address):
@@ -37,20 +38,20 @@ def main(address):
         "duckdb": databases.in_duckdb,
         "postgres": partial(databases.in_postgres, address),
     }
+    head("Table", "Method", "Query", "SQLite", "DuckDB", "PostgreSQL", "Off by")
     for name, X, y, new in tables():
         new = new.assign(place=range(len(new)))
         for method in ("blend", "aode", "classic"):
-            ranker, line = Ranker(method).fit(X, y), f"{name}, {method}:"
+            ranker, rates, off = Ranker(method).fit(X, y), [], 0
             expected = ranker.rank(new).sort_values("row")["probability"].to_numpy()
             for dialect, opened in engines.items():
                 sql = to_sql(ranker, dialect, id_column="place")
                 with opened(new, "customers") as connection:
                     start = time.perf_counter()
                     found = databases.fetched(connection, sql).sort_values("place")
-                    rate = len(new) / (time.perf_counter() - start)
-                off = np.abs(found["probability"].to_numpy() - expected).max()
-                line += f" {dialect} {rate:,.0f} rows/s, off by {off:.0e};"
-            print(f"{line} {len(sql.encode()) / 1e3:,.0f} kB", flush=True)
+                    rates.append(f"{round(len(new) / (time.perf_counter() - start), -2):,.0f}")
+                off = np.abs(found["probability"].to_numpy() - expected).max(initial=off)
+            row(name, f"`{method}`", f"{len(sql.encode()) / 1e3:,.0f} kB", *rates, f"{off:.0e}")
 
 
 warnings.simplefilter("ignore", PaystreakWarning)

@@ -1,12 +1,15 @@
-"""All 16,383 subsets of 14 columns, in 10 folds of 18,000 rows, against Weka's wrapper search."""
+"""The subset search.
 
-import re
+All 16,383 subsets of 14 columns, in 10 folds of 18,000 made-up rows, beside Weka's wrapper search,
+which is timed on 100 subsets. Most of our time goes in BLAS's matrix product.
+"""
+
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from measuring import DATA, JAVA, best_seconds
+from measuring import DATA, best_seconds, head, row, times, weka_search_seconds
 
 import paystreak
 from paystreak.evaluate import stratified_folds
@@ -15,8 +18,7 @@ from paystreak.select import score_subsets
 with tempfile.TemporaryDirectory() as folder:
     path = Path(folder) / "synthetic.arff"
     subprocess.run([sys.executable, DATA / "weka" / "make_synthetic.py", path], check=True)
-    baseline = [*JAVA, DATA / "weka" / "WrapperBaseline.java", path, "--sample", "100"]
-    weka = float(re.search(r"would take (\d+) s", subprocess.check_output(baseline, text=True))[1])
+    weka = weka_search_seconds(path)
     X = paystreak.read(path)
 
 y = X.pop("class")
@@ -25,7 +27,7 @@ accuracy, log_loss = (
     best_seconds(score_subsets, X, y, folds, scoring) for scoring in ("accuracy", "neg_log_loss")
 )
 area = best_seconds(score_subsets, X, y, folds, "roc_auc", repeats=1)
-print(f"Weka, from a sample of 100 subsets: {weka:.0f} s")
-print(f"accuracy: {accuracy:.3f} s, {weka / accuracy:,.0f} times as fast as Weka")
-print(f"log loss: {log_loss:.3f} s, {log_loss / accuracy:.2f} times the time of accuracy")
-print(f"AUC: {area:.1f} s, {area / accuracy:.0f} times the time of accuracy")
+head("Scored by", "Paystreak", "Against")
+row("Accuracy", f"{accuracy:.2f} s", f"Weka takes {times(weka / accuracy)}")
+for name, took in (("Log loss", log_loss), ("AUC", area)):
+    row(name, f"{took:.2f} s", f"{times(took / accuracy)} the time by accuracy")

@@ -1,11 +1,14 @@
-"""C4.5, Apriori, k-means and DBSCAN beside Weka. Name some to run only those."""
+"""The workbench.
 
-import sys
+Fitting alone, without Weka's start-up. All tables but Weka's `supermarket.arff` are made up. The
+last column shows that both did the same job. pyfim is given lists of items, as Paystreak then is,
+and finds only the rules that conclude one item.
+"""
 
 import fim
 import numpy as np
 import pandas as pd
-from measuring import best_seconds, mixed_rows, seconds, weka_fit
+from measuring import best_seconds, head, mixed_rows, row, seconds, times, weka_fit
 from mlxtend.frequent_patterns import apriori, association_rules, fpgrowth
 
 import paystreak
@@ -14,12 +17,9 @@ from paystreak.cluster import DBSCAN, KMeans
 from paystreak.trees import C45
 
 
-def show(task, ours, figure, weka):
-    print(
-        f"{task}: {ours:.3f} s; Weka {weka[0]:.1f} s, {weka[0] / ours:.1f} times as long "
-        f"(check: {figure:.6g} and {weka[1]:.6g})",
-        flush=True,
-    )
+def show(task, ours, weka, measure, figure, others=""):
+    check = f"{measure} {figure:,.5g}, Weka's {weka[1]:,.5g}"
+    row(task, f"{ours:.2g} s", times(weka[0] / ours), others, check)
 
 
 def c45():
@@ -27,7 +27,8 @@ def c45():
     model = C45()
     ours = best_seconds(model.fit, train.iloc[:, :-1], train["outcome"], repeats=2)
     figure = model.score(test, test["outcome"])
-    show("C4.5, 100,000 x 20", ours, figure, weka_fit("classifiers.trees.J48", train, test))
+    weka = weka_fit("classifiers.trees.J48", train, test)
+    show("C4.5, 100,000 × 20 with gaps", ours, weka, "accuracy", figure)
 
 
 def shop(n_baskets=50_000, n_items=200):
@@ -42,55 +43,38 @@ def shop(n_baskets=50_000, n_items=200):
 
 def rules():
     supermarket = paystreak.read("/usr/share/doc/weka/examples/supermarket.arff")
-    for name, table, support in (("supermarket", supermarket, 0.1), ("made-up", shop(), 0.02)):
+    for name, table, support in (("supermarket", supermarket, 0.1), ("50,000 × 200", shop(), 0.02)):
         model = Apriori(None, min_support=support)
         flags = pd.get_dummies(table)
-        baskets = [np.flatnonzero(row).tolist() for row in flags.to_numpy()]
+        baskets = [np.flatnonzero(has).tolist() for has in flags.to_numpy()]
         ours = best_seconds(lambda m=model, t=table: m.fit(t).rules_)
         options = f"-N 1000000 -M {support} -D {1 - support}"
-        show(
-            f"Apriori, {name}",
-            ours,
-            len(model.rules_),
-            weka_fit(f"associations.Apriori {options}", table),
-        )
+        weka, n_rules = weka_fit(f"associations.Apriori {options}", table), len(model.rules_)
 
         def mlxtend(miner, flags=flags, support=support):
             return association_rules(miner(flags, support), len(flags), min_threshold=0.9)
 
         theirs = min(seconds(mlxtend, miner) for miner in (apriori, fpgrowth))
-        # Given lists, as pyfim is. It gives only rules that conclude one item.
         from_lists = best_seconds(lambda m=model, b=baskets: m.fit_baskets(b).rules_)
         in_c = min(
             best_seconds(miner, baskets, "r", 100 * support, 90, 2, mode="o")
             for miner in (fim.eclat, fim.fpgrowth)
         )
-        print(f"  mlxtend takes {theirs / ours:.1f} times as long, pyfim {in_c / from_lists:.2f}")
+        others = f"mlxtend {times(theirs / ours)}, pyfim {times(in_c / from_lists)}"
+        show(f"Apriori, {name}", ours, weka, "rules", n_rules, others)
 
 
-def kmeans():
-    table, model = mixed_rows(100_000, 16, 4).iloc[:, :-1], KMeans(8)
-    ours = best_seconds(model.fit, table)
-    show(
-        "k-means, 100,000 x 20",
-        ours,
-        model.n_clusters_,
-        weka_fit("clusterers.SimpleKMeans -N 8", table),
-    )
+def clusters():
+    for task, model, options, shape in (
+        ("k-means, 100,000 × 20", KMeans(8), "SimpleKMeans -N 8", (100_000, 16, 4)),
+        ("DBSCAN, 10,000 × 6", DBSCAN(0.15, 10), "DBSCAN -E 0.15 -M 10", (10_000, 4, 2)),
+    ):
+        table = mixed_rows(*shape).iloc[:, :-1]
+        ours = best_seconds(model.fit, table)
+        show(task, ours, weka_fit(f"clusterers.{options}", table), "clusters", model.n_clusters_)
 
 
-def dbscan():
-    table, model = mixed_rows(10_000, 4, 2).iloc[:, :-1], DBSCAN(0.15, 10)
-    ours = best_seconds(model.fit, table)
-    show(
-        "DBSCAN, 10,000 x 6",
-        ours,
-        model.n_clusters_,
-        weka_fit("clusterers.DBSCAN -E 0.15 -M 10", table),
-    )
-
-
-if __name__ == "__main__":
-    for task in (c45, rules, kmeans, dbscan):
-        if task.__name__ in sys.argv[1:] or len(sys.argv) == 1:
-            task()
+head("Task", "Paystreak", "Weka takes", "Others take", "Check")
+c45()
+rules()
+clusters()

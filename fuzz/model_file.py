@@ -6,6 +6,7 @@ Kernels are compiled with bounds checks here, so a read outside an array raises.
 refused with a PaystreakError, or else work. Each other outcome is printed once, with its cause.
 """
 
+import faulthandler
 import io
 import json
 import os
@@ -138,5 +139,6 @@ def main(seconds=600, seed=0):
     return bool(seen)
 
 
+faulthandler.enable()
 warnings.simplefilter("ignore")
 sys.exit(main(*map(int, sys.argv[1:])))

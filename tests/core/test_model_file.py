@@ -1,10 +1,12 @@
 import io
 import json
+import re
 import zipfile
 
 import numpy as np
 import pytest
 from made_up import customers
+from models.specimens import FOLDER
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
 
@@ -92,3 +94,52 @@ def test_a_random_state_object_is_saved(tmp_path):
     ranker = Ranker("aode", random_state=np.random.RandomState(3)).fit(X, y)
     paystreak.save(ranker, tmp_path / "model")
     assert paystreak.load(tmp_path / "model").random_state.rand() == ranker.random_state.rand()
+
+
+def set_to(value):
+    def spoil(content):
+        array = np.load(io.BytesIO(content))
+        return npy(np.full_like(array, value))
+
+    return spoil
+
+
+@pytest.mark.parametrize(
+    ("specimen", "field", "spoil"),
+    [
+        ("Logistic", "means", set_to(-1e6)),  # took SciPy's sparse product out of bounds
+        ("C45", "counts", set_to(np.inf)),
+        ("OneVsOne", "_code", set_to(5)),
+        ("RandomForest", "feature_importances_", lambda _: npy(np.zeros(9))),
+        ("C45", "counts", lambda content: content.replace(b"), }", b",   ")),
+    ],
+)
+def test_what_the_fuzzer_found_in_arrays(specimen, field, spoil):
+    entries = released(specimen)
+    name = "arrays/{}.npy".format(re.search(rf'"{field}": {{"array": (\d+)', text_of(entries))[1])
+    with pytest.raises(PaystreakError, match="damaged"):
+        load(entries | {name: spoil(entries[name])})
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ('"max", "plus"]', '"max", "max"]'),
+        ('{"objects": ["no"', '{"objects": [["no"]'),
+        ('{"objects": ["no"', '{"objects": [7'),
+        ('"format_version": 1', '"format_version": 0'),
+    ],
+)
+def test_what_the_fuzzer_found_in_the_document(old, new):
+    entries = released("NaiveBayes")
+    with pytest.raises(PaystreakError, match="damaged"):
+        load(entries | {"model.json": text_of(entries).replace(old, new)})
+
+
+def released(specimen):
+    with zipfile.ZipFile(FOLDER / "format-1" / f"{specimen}.paystreak") as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def text_of(entries):
+    return entries["model.json"].decode()

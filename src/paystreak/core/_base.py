@@ -203,7 +203,8 @@ class Classifier(ClassifierMixin, Estimator):
 
     def _is_consistent(self) -> bool:
         flags = self._answered
-        return flags.dtype == bool and flags.shape == (len(self._declared),) and bool(flags.any())
+        shape = (len(np.unique(self._declared)),)
+        return flags.dtype == bool and flags.shape == self._declared.shape == shape and any(flags)
 
 
 class IncrementalClassifier(Classifier):

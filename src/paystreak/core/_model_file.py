@@ -2,6 +2,7 @@
 
 import io
 import json
+import tokenize
 import zipfile
 import zlib
 from importlib.metadata import version
@@ -29,6 +30,7 @@ _DAMAGE = (
     MemoryError,
     RuntimeError,
     TypeError,
+    tokenize.TokenError,  # from the header of an array
     ValueError,
     zipfile.BadZipFile,
     zlib.error,

@@ -134,6 +134,12 @@ class Schema:
 
     columns: tuple[Column, ...]
 
+    def is_sound(self) -> bool:
+        lists = [self.names, *(column.levels for column in self.columns)]
+        return all(len(set(names)) == len(names) for names in lists) and not any(
+            column.levels for column in self.columns if column.kind != "nominal"
+        )
+
     @classmethod
     def of(cls, frame: pd.DataFrame) -> Schema:
         return cls(tuple(Column.of(series) for _, series in frame.items()))

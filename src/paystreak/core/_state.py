@@ -107,6 +107,7 @@ def _untyped(data: Any, array: Callable[[int], Array]) -> Any:
         case {"array": int(number)}:
             return array(number)
         case {"objects": list(items)}:
+            require(not any(isinstance(item, list) for item in items), "a label is a list")
             return np.fromiter((_untyped(item, array) for item in items), object, len(items))
         case {"mapping": list(pairs)}:
             return dict(_untyped(pairs, array))
@@ -123,6 +124,7 @@ def _untyped(data: Any, array: Callable[[int], Array]) -> Any:
             if state:
                 estimator.__dict__.update(_fields(state, cls, array))
                 estimator._check_options()
+                require(estimator._schema.is_sound(), "a column or a level is named twice")
                 require(estimator._is_consistent(), f"the parts of its {name} do not agree")
             return estimator
     require(not isinstance(data, dict), "an entry is of no known kind")

@@ -143,5 +143,6 @@ class RandomForest(Classifier):
             super()._is_consistent()
             and self._coding.fits(self._schema)
             and len(self._trees) > 0
+            and self.feature_importances_.shape == shape[:1]
             and all(tree.fits(*shape, combined=combined) for tree in self._trees)
         )

@@ -84,6 +84,8 @@ class Coded(Classifier):
             super()._is_consistent()
             and members.members_fit(self.estimators_, self._schema, 2)
             and self._code.shape == (len(self._declared), len(self.estimators_))
+            and self._code.dtype.kind == "i"
+            and bool(np.isin(self._code, [-1, 0, 1]).all())
         )
 
 

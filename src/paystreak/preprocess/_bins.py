@@ -36,7 +36,7 @@ class Bins:
         return len(self.cuts) == len(schema.columns) and all(
             column.kind == "nominal" or some
             if cuts is None
-            else column.kind != "nominal" and cuts.ndim == 1
+            else column.kind != "nominal" and cuts.ndim == 1 and _are_rising(cuts)
             for column, cuts in zip(schema.columns, self.cuts, strict=True)
         )
 
@@ -81,3 +81,7 @@ def _six_decimals(number: float) -> str:
     exact = Context(prec=320, rounding=ROUND_HALF_UP)
     rounded = exact.quantize(Decimal(repr(float(number))), Decimal("1e-6"))
     return f"{rounded:f}".rstrip("0").rstrip(".") if rounded else "0"
+
+
+def _are_rising(cuts: Array) -> bool:
+    return bool(np.isfinite(cuts).all() and (cuts[1:] > cuts[:-1]).all())

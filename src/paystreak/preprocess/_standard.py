@@ -36,4 +36,8 @@ class Standard:
         return values
 
     def fits(self, schema: Schema) -> bool:
-        return self.means.shape == self.deviations.shape == (len(schema.columns),)
+        """Levels must come through unchanged, as their codes are used as indices."""
+        nominal = schema.is_nominal
+        return self.means.shape == self.deviations.shape == nominal.shape and bool(
+            (self.means[nominal] == 0).all() and (self.deviations[nominal] == 1).all()
+        )

@@ -58,6 +58,7 @@ class Tree:
             and self.thresholds.dtype == self.counts.dtype == np.float64
             and self.columns.shape == self.thresholds.shape == self.firsts.shape == (n_nodes,)
             and self.counts.shape == (n_nodes, n_classes)
+            and np.isfinite(self.counts).all()
         )
         if not (typed and self.columns.min() >= LEAF and self.columns.max() < len(schema.columns)):
             return False
