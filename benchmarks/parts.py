@@ -21,16 +21,16 @@ SPLITS = list(public_splits((2, 3)))
 
 
 def measure(name, ranker):
-    start, rows = time.perf_counter(), []
+    start, rows = time.process_time(), []
     for split in SPLITS:
         ranker.fit(split.train, split.y_train)
         area = roc_auc_score(split.y_test, ranker.decision_function(split.test))
         rows.append((area, ranker.members_["trees"].sum()))
     area, trees = np.mean(rows, axis=0)
-    row(name, f"{area:.4f}", f"{trees:.0f}", f"{(time.perf_counter() - start) / len(SPLITS):.1f} s")
+    row(name, f"{area:.4f}", f"{trees:.0f}", f"{(time.process_time() - start) / len(SPLITS):.1f} s")
 
 
-head("Blend", "Mean AUC", "Trees", "Time a table")
+head("Blend", "Mean AUC", "Trees", "CPU time a table")
 
 with mock.patch.dict(blend._RECIPES, normal=[]):
     with mock.patch.object(blend, "_PARENTS", 0):

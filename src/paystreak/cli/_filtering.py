@@ -1,14 +1,13 @@
 """The commands that change a table's columns, or choose among them."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
 from paystreak.cli import _options as options
 from paystreak.cli._options import columns, file
 from paystreak.cli._run import running
-from paystreak.core._errors import PaystreakError
 
 if TYPE_CHECKING:
     from paystreak.io._options import ReadOptions
@@ -37,29 +36,37 @@ def filter(
     translation: Annotated[float, Option(metavar="X", help="Where the new range begins.")] = 0.0,
     keep: Annotated[list[str] | None, columns("Keep only these")] = None,
     remove: Annotated[list[str] | None, columns("Leave these out")] = None,
+    edit: Annotated[
+        list[str] | None,
+        Option(metavar="ROW:COL=VALUE", help="Change a cell; rows count from 1. Repeatable."),
+    ] = None,
     out: Annotated[Path | None, file("The new table. Without it, a preview is shown.")] = None,
     json: options.Json = False,
     roles: "Roles",
     reading: "ReadOptions",
 ) -> None:
-    """Normalise, discretise, keep or remove columns, in that order. Others stay as written."""
+    """Edit cells; then normalise, discretise, keep or remove columns. Others stay as written."""
     from paystreak.io._write import write_as
-    from paystreak.preprocess import Discretizer, MDLDiscretizer, Normalizer
     from paystreak.report._workbench import filter_view
     from paystreak.workbench._dataset import Dataset
-    from paystreak.workbench._filtering import LEAK, apply_filters
+    from paystreak.workbench._filtering import LEAK, Filters, apply_filters
 
-    if not (discretize or normalize or keep or remove):
-        raise PaystreakError("Say what to do: --discretize, --normalize, --keep or --remove.")
-    steps: list[tuple[Any, Any]] = [(Normalizer(scale, translation), normalize)] * bool(normalize)
-    if discretize:
-        cutter = MDLDiscretizer(criterion) if strategy == "mdl" else Discretizer(bins, strategy)
-        steps.append((cutter, discretize))
-    supervised = bool(discretize) and strategy == "mdl"
+    filters = Filters(
+        edit=tuple(edit or ()),
+        normalize=tuple(normalize or ()),
+        scale=scale,
+        translation=translation,
+        discretize=tuple(discretize or ()),
+        bins=bins,
+        strategy=strategy,
+        criterion=criterion,
+        keep=tuple(keep or ()),
+        remove=tuple(remove or ()),
+    )
     with running([data], out) as run:
-        dataset = Dataset.open(data, reading, roles, supervised=supervised)
-        result = apply_filters(dataset, steps, keep, remove)
-        dataset.remarks.notes += [LEAK] * (supervised and out is not None)
+        dataset = Dataset.open(data, reading, roles, supervised=filters.is_supervised)
+        result = apply_filters(dataset, filters)
+        dataset.remarks.notes += [LEAK] * (filters.is_supervised and out is not None)
         run.write(out, lambda draft: write_as(result.table, draft, data.stem))
         run.finish(filter_view(result, preview=out is None), dataset.remarks, json)
 
@@ -91,20 +98,16 @@ def select(
     With --by subsets, --top searches among the best N by information gain, and --set takes the
     options of SubsetSearch.
     """
-    from paystreak.core._settings import configured
     from paystreak.io._write import write_as
     from paystreak.report._workbench import selection_view
     from paystreak.workbench._dataset import Dataset
-    from paystreak.workbench._filtering import LEAK, rank_columns, search_subsets
+    from paystreak.workbench._filtering import LEAK
+    from paystreak.workbench._selecting import Choosing, select
 
-    if settings and by != "subsets":
-        raise PaystreakError("--set is for the options of the search. Add --by subsets.")
-    search = configured("SubsetSearch", settings or (), seed=seed)
+    choosing = Choosing(by, top, gaps, tuple(settings or ()), seed)
     with running([data], out, jobs=jobs) as run:
         dataset = Dataset.open(data, reading, roles, supervised=True)
-        result = rank_columns(dataset, "information_gain" if by == "subsets" else by, gaps, top)
-        if by == "subsets":
-            result = search_subsets(dataset, result.selected, search)
+        result = select(dataset, choosing)
         dataset.remarks.notes += [LEAK] * (out is not None)
         run.write(out, lambda draft: write_as(result.table(dataset), draft, data.stem))
         run.finish(selection_view(result), dataset.remarks, json)

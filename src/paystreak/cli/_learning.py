@@ -10,12 +10,11 @@ from paystreak.cli import _options as options
 from paystreak.cli._options import file
 from paystreak.cli._run import check_suffix, running
 from paystreak.cli._terminal import say
-from paystreak.core._errors import PaystreakError
 
 if TYPE_CHECKING:
-    from paystreak.evaluate._testing import Testing
     from paystreak.io._options import ReadOptions
     from paystreak.workbench._dataset import Roles
+    from paystreak.workbench._protocol import Protocol
 
 
 def protocol(
@@ -30,20 +29,10 @@ def protocol(
     ] = False,
     weka_folds: options.WekaFolds = False,
     seed: options.Seed = 1,
-) -> tuple["Testing | Path", int]:
-    from paystreak.evaluate import CrossValidation, PercentageSplit, TrainingSet
+) -> "Protocol":
+    from paystreak.workbench._protocol import Protocol
 
-    is_crossed = folds is not None or repeats is not None
-    if is_crossed + (split is not None) + (test is not None) + training > 1:
-        raise PaystreakError(
-            "Choose one test: --folds and --repeats, --split, --test or --training."
-        )
-    if training or test is not None:
-        return test or TrainingSet(), seed
-    if split is not None:
-        return PercentageSplit(split, seed, weka_folds), seed
-    sizes = (10 if folds is None else folds, 1 if repeats is None else repeats)
-    return CrossValidation(*sizes, seed, weka_folds), seed
+    return Protocol(folds, repeats, split, test, training, weka_folds, seed)
 
 
 @options.with_options(protocol, options.roles, options.reading)
@@ -75,7 +64,7 @@ def classify(
     scheduler: options.Scheduler = None,
     jobs: options.Jobs = None,
     json: options.Json = False,
-    protocol: tuple["Testing | Path", int],
+    protocol: "Protocol",
     roles: "Roles",
     reading: "ReadOptions",
 ) -> None:
@@ -93,7 +82,7 @@ def classify(
     from paystreak.workbench._counting import classify_by_counts
     from paystreak.workbench._dataset import Dataset
 
-    test, seed = protocol
+    test, seed = protocol.testing(), protocol.seed
     estimator = learner = configured(model, settings or (), "classifier", seed)
     check_suffix(tree, "--tree", ".svg", ".dot")
     if tree is not None:

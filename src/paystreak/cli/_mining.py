@@ -78,18 +78,10 @@ def miner(
         list[str] | None, Option(metavar="LEVEL", help="Not an item, such as no. Repeatable.")
     ] = None,
 ) -> Any:
-    from paystreak.associate import Apriori
+    from paystreak.workbench._associating import Mining
 
-    stepped = {"min_support": min_support, "support_step": support_step}
-    given: dict[str, Any] = {name: value for name, value in stepped.items() if value is not None}
-    if support is not None:
-        if given:
-            raise PaystreakError("Give --support, or else --min-support and --support-step.")
-        given = {"min_support": support, "support_step": None, "n_rules": None}
-    given |= {} if rules is None else {"n_rules": rules}
-    apriori = Apriori(metric=metric, min_metric=min_metric, max_support=max_support, **given)
-    apriori.set_params(max_size=max_size, absent=tuple(absent or ()))._check_options()
-    return apriori
+    supports = (support, min_support, max_support, support_step)
+    return Mining(rules, metric, min_metric, *supports, max_size, tuple(absent or ())).apriori()
 
 
 @options.with_options(miner, options.roles, options.reading)

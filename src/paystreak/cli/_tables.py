@@ -54,7 +54,7 @@ def convert(
     check_writable(out)
     check_not_inputs([out], [source])
     opened = Source.open(source, reading)
-    frame = opened.frame(verbatim=True)
+    frame = opened.unchanged()
     write(frame, out)
     remark(opened.remarks.notes, opened.remarks.warnings)
     say(

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
+from threading import Event
 
 Advance = Callable[[], None]
 Listener = Callable[[str, int | None], AbstractContextManager[Advance]]
@@ -14,11 +15,31 @@ def ignore(label: str, total: int | None) -> AbstractContextManager[Advance]:
 
 
 _listener: ContextVar[Listener] = ContextVar("listener", default=ignore)
+_stop: ContextVar[Event | None] = ContextVar("stop", default=None)
+
+
+class Cancelled(BaseException):
+    """Ends work that is no longer wanted. Like Ctrl-C, it is not an error for anyone to handle."""
+
+
+@contextmanager
+def until(stop: Event) -> Iterator[None]:
+    """Once `stop` is set, the work inside the block is `Cancelled` at its next step."""
+    token = _stop.set(stop)
+    try:
+        yield
+    finally:
+        _stop.reset(token)
+
+
+def go_on() -> None:
+    if (stop := _stop.get()) is not None and stop.is_set():
+        raise Cancelled
 
 
 @contextmanager
 def listening(listener: Listener) -> Iterator[None]:
-    """Send the tasks begun inside the block to `listener`, which may raise to cancel them."""
+    """Send the tasks begun inside the block to `listener`."""
     token = _listener.set(listener)
     try:
         yield
@@ -28,4 +49,5 @@ def listening(listener: Listener) -> Iterator[None]:
 
 def task(label: str, total: int | None = None) -> AbstractContextManager[Advance]:
     """Announce work of `total` steps. The block gets a function to call after each step."""
+    go_on()
     return _listener.get()(label, total)

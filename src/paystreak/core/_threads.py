@@ -8,7 +8,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from typing import TypeVar
 
 from paystreak.core import _progress
@@ -41,12 +41,14 @@ def thread_map(
     function: Callable[[Item], Result], items: Iterable[Item], label: str | None = None
 ) -> list[Result]:
     """Apply `function` to each item, keeping the order. With a `label`, report progress."""
-    pieces = list(items)
+    pieces, context = list(items), copy_context()
+    _progress.go_on()
     threads = min(_budget.get(), len(pieces))
     if len(pieces) == 1 and label is None:
         return [function(pieces[0])]
 
     def work(piece: Item) -> Result:
+        _progress.go_on()
         with using_threads(1), _progress.listening(_progress.ignore):
             return function(piece)
 
@@ -54,7 +56,8 @@ def thread_map(
     pool = ThreadPoolExecutor(max(threads, 1))  # starts no thread until it is given work
     try:
         with _progress.task(label, len(pieces)) if label else _progress.ignore("", 0) as advance:
-            for result in (pool.map if threads > 1 else map)(work, pieces):
+            each = pool.map if threads > 1 else map
+            for result in each(lambda piece: context.copy().run(work, piece), pieces):
                 results.append(result)
                 advance()
     finally:

@@ -18,7 +18,7 @@ from paystreak.core._schema import Schema
 from paystreak.io._arff_read import read_arff
 from paystreak.io._options import ReadOptions
 from paystreak.io._parquet import read_parquet
-from paystreak.io._raw import RawTable, Remarks
+from paystreak.io._raw import RawTable, Remarks, Text
 from paystreak.io._separated import read_separated
 from paystreak.io._source import utf8_content
 from paystreak.io._table_typing import typed_frame
@@ -158,6 +158,20 @@ class Source:
         options = replace(self.options, nominal=(*self.options.nominal, *texts))
         with naming(self.path):
             return typed_frame(self.raw, options, schema, habits, verbatim=verbatim, only=only)
+
+    def unchanged(self, only: Collection[str] | None = None) -> pd.DataFrame:
+        """The table to write elsewhere, with no value changed.
+
+        Text stays text, and not declared levels, so that ``$5`` in Parquet is still read as 5.
+        """
+        frame = self.frame(only=only, verbatim=True)
+        forced = {self.find(name) for name in self.options.nominal}
+        texts = [
+            name
+            for name in frame.select_dtypes("category")
+            if isinstance(self.raw.columns[name], Text) and name not in forced
+        ]
+        return frame.astype(dict.fromkeys(texts, "str"))
 
 
 def _raw_table(path: Path, options: ReadOptions, expected: Sequence[str]) -> RawTable:

@@ -5,15 +5,18 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Literal
 
+import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
 from paystreak.core._errors import PaystreakError, counted
+from paystreak.core._frames import side_by_side
 from paystreak.core._labels import label_text, match, name_key
 from paystreak.core._schema import Array
 from paystreak.core._settings import configured
 from paystreak.ranking._listing import Listing
 from paystreak.ranking._long_listing import Lister
+from paystreak.ranking._profit import Ledger
 from paystreak.ranking._ranker import Ranker
 from paystreak.ranking._request import (
     ROLES,
@@ -126,3 +129,25 @@ def _added(ranker: Ranker, new: pd.DataFrame | None, row_numbers: Array) -> pd.D
         if j >= 0:
             added.insert(1, "id", new.iloc[places, j].to_numpy())
     return added
+
+
+def priced(result: RankResult, value: float, cost: float) -> RankResult:
+    """What the same run would have given with this value and cost, where it had neither."""
+    campaign, old = replace(result.request.campaign, value=value, cost=cost), result.listing
+    ledger = Ledger(cost, old.n_rows)
+    for part in old.parts.frames():
+        ledger.enter(part["log_odds"].to_numpy(), np.full(len(part), value))
+
+    def with_profit(part: pd.DataFrame) -> pd.DataFrame:
+        profits = pd.DataFrame({"expected_profit": part["probability"] * value - cost})
+        return side_by_side(part, profits)
+
+    listing = replace(
+        old,
+        table=with_profit(old.table),
+        on_disk=old.on_disk
+        and replace(old.on_disk, frames=lambda: map(with_profit, old.parts.frames())),
+        cut_off=ledger.cut_off(result.ranker._population()),
+        profit_curve=ledger.curve(),
+    )
+    return replace(result, request=replace(result.request, campaign=campaign), listing=listing)

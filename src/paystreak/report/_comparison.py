@@ -8,6 +8,7 @@ from paystreak.evaluate._compare import OF_ONE_CLASS, Comparison
 from paystreak.report import _figures as figures
 from paystreak.report._grid import grid, shown
 from paystreak.report._html import render
+from paystreak.report._svg import colour
 from paystreak.report._workbench import View
 
 _HEADER = ["learner", "mean", "std. dev.", "seconds", "difference", "p", "verdict"]
@@ -54,7 +55,7 @@ def comparison_html(result: Comparison) -> str:
         sections=sections,
         verdicts=_VERDICTS,
         tally=_tally(result),
-        colour=figures.colour,
+        colour=colour,
     )
 
 

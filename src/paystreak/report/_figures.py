@@ -8,6 +8,7 @@ import pandas as pd
 
 from paystreak.ranking._held_out import HeldOut
 from paystreak.ranking._profit import CutOff
+from paystreak.report._svg import COLOURS, colour
 
 Figure = dict[str, Any]
 
@@ -15,15 +16,13 @@ Figure = dict[str, Any]
 CONFIG = {"displayModeBar": False, "showSendToCloud": False, "responsive": True}
 
 _GOLD, _GREY, _GRID = "#b7791f", "#8a94a3", "#e8eaee"
-#: Okabe and Ito's, which most colour-blind readers can tell apart.
-_COLOURS = ["#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#000000"]
 _DEPTHS = np.linspace(0, 1, 201)
 
 
 def gains(held_out: HeldOut) -> Figure:
     curve = held_out.curve(_DEPTHS)
     line = _line(curve["depth"], curve["positives"], "The top %{x:.1%} hold %{y:.0%}")
-    return _figure(
+    return framed(
         [_guide(1, 1), line], ("Share of the list", ".0%"), ("Share of positives found", ".0%")
     )
 
@@ -40,7 +39,7 @@ def lift(deciles: pd.DataFrame) -> Figure:
         "hovertemplate": "Tenth %{x}: %{y:.2f} times the average<extra></extra>",
     }
     level = _guide(1, 1) | {"x": [0.5, 10.5], "y": [1, 1]}
-    figure = _figure([bars, level], ("Tenth of the list, best first", "d"), ("Lift", "~g"))
+    figure = framed([bars, level], ("Tenth of the list, best first", "d"), ("Lift", "~g"))
     figure["layout"]["xaxis"] |= {"dtick": 1, "range": [0.4, 10.6], "showgrid": False}
     return figure
 
@@ -50,7 +49,7 @@ def roc(held_out: HeldOut) -> Figure:
     line = _line(
         curve["negatives"], curve["positives"], "%{y:.0%} of positives, %{x:.1%} of negatives"
     )
-    return _figure(
+    return framed(
         [_guide(1, 1), line], ("False positive rate", ".0%"), ("True positive rate", ".0%")
     )
 
@@ -59,7 +58,7 @@ def calibration(deciles: pd.DataFrame) -> Figure:
     top = float(deciles[["predicted", "observed"]].max(axis=None))
     line = _line(deciles["predicted"], deciles["observed"], "Predicted %{x:.1%}, observed %{y:.1%}")
     traces = [_guide(top, top), line | {"mode": "lines+markers"}]
-    return _figure(traces, ("Predicted rate", "~%"), ("Observed rate", "~%"))
+    return framed(traces, ("Predicted rate", "~%"), ("Observed rate", "~%"))
 
 
 def profit(curve: pd.Series, best: CutOff) -> Figure:
@@ -70,7 +69,7 @@ def profit(curve: pd.Series, best: CutOff) -> Figure:
         "marker": {"color": "#1f2933", "size": 9},
         "error_y": {"array": [best.profit_interval[1] - best.profit], "thickness": 1.5},
     }
-    return _figure([line, peak], ("Rows contacted, from the top", ",d"), ("Expected profit", ",~r"))
+    return framed([line, peak], ("Rows contacted, from the top", ",d"), ("Expected profit", ",~r"))
 
 
 def stages(table: pd.DataFrame) -> Figure:
@@ -84,15 +83,11 @@ def stages(table: pd.DataFrame) -> Figure:
             ("held_out_auc", "held out", _GOLD),
         )
     ]
-    figure = _figure(traces, ("Stage, and then pass of boosting", "d"), ("AUC", ".3f"))
+    figure = framed(traces, ("Stage, and then pass of boosting", "d"), ("AUC", ".3f"))
     ticks = [name.partition(":")[0].removeprefix("pass ") for name in names]
     figure["layout"]["xaxis"] |= {"tickvals": places.tolist(), "ticktext": ticks, "zeroline": False}
     figure["layout"] |= {"showlegend": True, "legend": {"orientation": "h", "y": 1.15}}
     return figure
-
-
-def colour(place: int) -> str:
-    return _COLOURS[place % len(_COLOURS)]
 
 
 def overlaid_roc(curves: Mapping[int, pd.DataFrame]) -> Figure:
@@ -102,7 +97,7 @@ def overlaid_roc(curves: Mapping[int, pd.DataFrame]) -> Figure:
         _contender(place, [0, *curve["false_positive_rate"]], [0, *curve["recall"]], hover)
         for place, curve in _thinned(curves).items()
     ]
-    return _figure(
+    return framed(
         [_guide(1, 1), *traces], ("False positive rate", ".0%"), ("True positive rate", ".0%")
     )
 
@@ -115,7 +110,7 @@ def overlaid_precision(curves: Mapping[int, pd.DataFrame]) -> Figure:
         traces.append(_contender(place, [0, *curve["recall"]], precision[:1] + precision, hover))
         traces[-1]["line"]["shape"] = "vh"
     level = _guide(1, 1) | {"y": _rounded([rate, rate])}
-    figure = _figure([level, *traces], ("Recall", ".0%"), ("Precision", ".0%"))
+    figure = framed([level, *traces], ("Recall", ".0%"), ("Precision", ".0%"))
     figure["layout"]["yaxis"]["range"] = [0, 1.03]
     return figure
 
@@ -131,7 +126,7 @@ def _thinned(curves: Mapping[int, pd.DataFrame]) -> dict[int, pd.DataFrame]:
 
 
 def _contender(place: int, x: Any, y: Any, hover: str) -> dict[str, Any]:
-    dash = ["solid", "dash", "dot"][place // len(_COLOURS) % 3]
+    dash = ["solid", "dash", "dot"][place // len(COLOURS) % 3]
     style = {"color": colour(place), "width": 2, "dash": dash}
     return _line(x, y, f"{place + 1}: {hover}") | {"line": style}
 
@@ -150,7 +145,7 @@ def _guide(x: float, y: float) -> dict[str, Any]:
     return {"x": _rounded([0, x]), "y": _rounded([0, y]), "hoverinfo": "skip", **style}
 
 
-def _figure(traces: list[dict[str, Any]], x: tuple[str, str], y: tuple[str, str]) -> Figure:
+def framed(traces: list[dict[str, Any]], x: tuple[str, str], y: tuple[str, str]) -> Figure:
     def axis(title: str, number_format: str) -> dict[str, Any]:
         style = {"gridcolor": _GRID, "zerolinecolor": _GREY, "fixedrange": True, "automargin": True}
         return {"title": {"text": title, "standoff": 8}, "tickformat": number_format, **style}

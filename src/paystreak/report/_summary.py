@@ -3,7 +3,6 @@
 import dataclasses
 import hashlib
 import platform
-import shlex
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -17,6 +16,7 @@ from paystreak.ranking._job import RankResult
 from paystreak.ranking._listing import Listing
 from paystreak.ranking._profit import CAVEAT
 from paystreak.ranking._request import RankRequest
+from paystreak.report._command import command_line
 
 _PACKAGES = (
     "paystreak",
@@ -103,21 +103,8 @@ def _command(settings: dict[str, Any]) -> str:
         "method": None,
         "seed": None,
     }
-    files = [str(path) for path in (settings["train"], settings["score"]) if path]
-    words = [
-        "paystreak",
-        "rank",
-        *(f"./{name}" if name.startswith("-") else name for name in files),
-    ]
-    for name, value in settings.items():
-        if name in ("train", "score") or value == defaults[name] or value == []:
-            continue
-        if name == "day_first":
-            words.append("--day-first" if value else "--month-first")
-            continue
-        for item in value if isinstance(value, list | tuple) else [value]:
-            words += ["--" + name.replace("_", "-"), label_text(item)]
-    return shlex.join(words)
+    given = {name: value for name, value in settings.items() if value != defaults[name]}
+    return command_line("rank", [given.pop("train"), given.pop("score", None)], given)
 
 
 def _checksum(path: Path) -> str:

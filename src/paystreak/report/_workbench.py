@@ -19,8 +19,9 @@ from paystreak.report._text import cut_off_sentence
 from paystreak.report._tree_text import is_tree
 from paystreak.workbench._classifying import Classification
 from paystreak.workbench._clustering import Clustering
-from paystreak.workbench._filtering import Filtered, Selection
+from paystreak.workbench._filtering import Filtered
 from paystreak.workbench._predicting import Predictions
+from paystreak.workbench._selecting import Selection
 from paystreak.workbench._updating import Update
 
 _PREVIEW_ROWS, _MOST_BINS = 20, 20
@@ -52,8 +53,8 @@ def filter_view(result: Filtered, *, preview: bool) -> View:
     blocks += [grid(["discretised", "bin", "rows"], rows, "<<>")] * bool(rows)
     blocks += [grid(["normalised", "was from", "to"], ranges, "<>>")] * bool(ranges)
     blocks += [f"Removed {listing(result.removed)}"] * bool(result.removed)
-    data = {"n_rows": len(table), "columns": list(table), "bins": bins} | vars(result)
-    del data["table"]
+    data = {"n_rows": len(table), "columns": list(table), "bins": bins}
+    data |= {name: getattr(result, name) for name in ("cut_points", "ranges", "removed")}
     if preview:
         blocks.append(frame_grid(table, ".6g", _PREVIEW_ROWS))
         data["preview"] = table[:_PREVIEW_ROWS]

@@ -120,10 +120,14 @@ class Dataset:
     def ids(self) -> pd.Series | None:
         return self._column(self.roles.id)
 
+    def typed(self, name: str) -> pd.Series:
+        """Any column of the file, even an ignored one."""
+        return self.frame[name] if name in self.frame else self.source.only(name)
+
     def as_written(self, names: Sequence[str]) -> pd.DataFrame:
         """These columns with no value changed, and with an ARFF file's row weights."""
         kept = [n for n in self.source.raw.columns if n in {*names, WEIGHT_COLUMN}]
-        return self.source.quiet().frame(only=kept, verbatim=True)
+        return self.source.quiet().unchanged(kept)
 
     def _column(self, name: str | None) -> pd.Series | None:
         return None if name is None else self.frame[name]

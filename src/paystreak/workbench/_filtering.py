@@ -1,17 +1,18 @@
-"""What `paystreak filter` and `paystreak select` do."""
+"""What `paystreak filter` does."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import pandas as pd
 
 from paystreak.core._errors import PaystreakError, listing
-from paystreak.core._ranges import Columns, positions_of
+from paystreak.core._ranges import positions_of
 from paystreak.core._schema import Array, kind_of
+from paystreak.preprocess import Discretizer, MDLDiscretizer, Normalizer
+from paystreak.preprocess._mdl import Criterion
 from paystreak.preprocess._selector import remaining
-from paystreak.select._gain import Missing, merits_of
-from paystreak.select._search import SubsetSearch
 from paystreak.workbench._dataset import Dataset
+from paystreak.workbench._editing import Edit
 
 LEAK = (
     "This used every row's class, so a learner tested on the written table will look better than "
@@ -20,24 +21,74 @@ LEAK = (
 
 
 @dataclass(frozen=True)
+class Filters:
+    """What to do to a table, in this order. Fields are named as the command's options are."""
+
+    edit: tuple[str, ...] = ()
+    normalize: tuple[str, ...] = ()
+    scale: float = 1.0
+    translation: float = 0.0
+    discretize: tuple[str, ...] = ()
+    bins: int = 10
+    strategy: Literal["width", "frequency", "mdl"] = "width"
+    criterion: Criterion = "plain"
+    keep: tuple[str, ...] = ()
+    remove: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if not (self.edit or self.normalize or self.discretize or self.keep or self.remove):
+            raise PaystreakError(
+                "Say what to do: --discretize, --normalize, --keep, --remove or --edit."
+            )
+
+    @property
+    def is_supervised(self) -> bool:
+        return bool(self.discretize) and self.strategy == "mdl"
+
+    def steps(self) -> list[tuple[Any, tuple[str, ...]]]:
+        cutter = (
+            MDLDiscretizer(self.criterion)
+            if self.strategy == "mdl"
+            else Discretizer(self.bins, self.strategy)
+        )
+        both = (Normalizer(self.scale, self.translation), self.normalize), (cutter, self.discretize)
+        return [step for step in both if step[1]]
+
+
+@dataclass(frozen=True)
 class Filtered:
-    """The new table, each discretised column's cut points, and each normalised one's old range."""
+    """The new table, and what was done to it: each fitted filter knows its own columns."""
 
     table: pd.DataFrame
-    cut_points: dict[str, Array] = field(default_factory=dict)
-    ranges: dict[str, tuple[float, float]] = field(default_factory=dict)
-    removed: list[str] = field(default_factory=list)
+    edits: list[Edit]
+    fitted: list[Any]
+    removed: list[str]
+
+    @property
+    def cut_points(self) -> dict[str, Array]:
+        return self._gathered("cut_points_")
+
+    @property
+    def ranges(self) -> dict[str, tuple[float, float]]:
+        """What each normalised column ran from and to."""
+        return self._gathered("ranges_")
+
+    def _gathered(self, attribute: str) -> dict[str, Any]:
+        found = (getattr(transformer, attribute, {}) for transformer in self.fitted)
+        return {name: value for part in found for name, value in part.items()}
 
 
-def apply_filters(
-    data: Dataset, steps: list[tuple[Any, Columns]], keep: Columns | None, remove: Columns | None
-) -> Filtered:
-    """Apply each filter to its columns in turn. Places always count the columns of the file."""
-    names = data.names
-    kept = [names[j] for j in remaining(names, keep, remove)]
-    changed = pd.DataFrame()
+def apply_filters(data: Dataset, filters: Filters) -> Filtered:
+    """Places such as 2-3 always count the columns of the file."""
+    names, steps = data.names, filters.steps()
+    kept = [names[j] for j in remaining(names, filters.keep or None, filters.remove or None)]
+    edits = [Edit.parse(words, data.source) for words in filters.edit]
+    changed: dict[str, pd.Series] = {}
+    for edit in edits:
+        old = changed[edit.column] if edit.column in changed else data.typed(edit.column)
+        changed[edit.column] = edit.applied(old)
     for transformer, columns in steps:
-        X = data.X.assign(**changed)
+        X = _with(data.X, changed)
         named = [names[j] for j in positions_of(columns, names, "The columns to filter")]
         chosen = [name for name in named if name in X and kind_of(X[name]) != "nominal"]
         if not chosen:
@@ -45,42 +96,15 @@ def apply_filters(
                 f"There is no column of numbers or dates to filter among {listing(named)}. If "
                 "one was read as labels, pass --number; the target is never changed."
             )
-        transformer.fit(X[chosen], data.y, sample_weight=data.weights)
-        changed = changed.assign(**transformer.transform(X[chosen]))
-    table = data.as_written(kept).assign(**changed[changed.columns.intersection(kept)])
-
-    def gathered(attribute: str) -> dict[str, Any]:
-        found = (getattr(transformer, attribute, {}) for transformer, _ in steps)
-        return {name: value for part in found for name, value in part.items()}
-
+        y = changed.get(data.roles.target or "", data.y)
+        transformer.fit(X[chosen], y, sample_weight=data.weights)
+        changed |= transformer.transform(X[chosen]).items()
     removed = [name for name in names if name not in kept]
-    return Filtered(table, gathered("cut_points_"), gathered("ranges_"), removed)
+    table = _with(data.as_written(kept), changed)
+    return Filtered(table, edits, [transformer for transformer, _ in steps], removed)
 
 
-@dataclass(frozen=True)
-class Selection:
-    """The chosen columns, and either every column's merits, best first, or the search."""
-
-    selected: list[str]
-    merits: pd.DataFrame | None = None
-    search: SubsetSearch | None = None
-
-    def table(self, data: Dataset) -> pd.DataFrame:
-        roles = data.roles
-        return data.as_written(
-            [*self.selected, *filter(None, [roles.target, roles.weight, roles.id])]
-        )
-
-
-def rank_columns(
-    data: Dataset, by: Literal["information_gain", "gain_ratio"], gaps: Missing, top: int | None
-) -> Selection:
-    merits = merits_of(data.X, data.y, data.weights, gaps)
-    merits = merits.sort_values(by, ascending=False, kind="stable")[:top]
-    return Selection(list(merits.index), merits.rename_axis("column").reset_index())
-
-
-def search_subsets(data: Dataset, among: list[str], search: SubsetSearch) -> Selection:
-    X = data.X[[name for name in data.inputs if name in among]]
-    search.fit(X, data.y, sample_weight=data.weights)
-    return Selection(search.selected_, search=search)
+def _with(frame: pd.DataFrame, changed: dict[str, pd.Series]) -> pd.DataFrame:
+    new = pd.DataFrame({name: changed.get(name, series) for name, series in frame.items()})
+    new.attrs = frame.attrs
+    return new
