@@ -5,7 +5,16 @@ from typing import Annotated
 
 import typer
 
-from paystreak.cli import _comparing, _filtering, _learning, _mining, _models, _ranking, _tables
+from paystreak.cli import (
+    _comparing,
+    _exploring,
+    _filtering,
+    _learning,
+    _mining,
+    _models,
+    _ranking,
+    _tables,
+)
 from paystreak.cli._terminal import friendly
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -16,6 +25,7 @@ for command in (
     _ranking.score,
     _models.update,
     _models.export,
+    _exploring.explore,
     _tables.describe,
     _tables.convert,
     _filtering.filter,

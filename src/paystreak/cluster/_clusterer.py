@@ -62,10 +62,13 @@ class Clusterer(ClusterMixin, Estimator):
         return self
 
     def _is_consistent(self) -> bool:
+        nominal = self._schema.is_nominal
+        levels = self._centres[:, nominal]
         return (
             self._space.fits(self._schema)
             and self._centres.shape == (len(self.cluster_sizes_), self.n_features_in_)
             and self._centres.dtype == np.float64
+            and not ((levels < -1) | (levels >= self._schema.arities[nominal])).any()
         )
 
 

@@ -16,7 +16,7 @@ from paystreak.core._catalogue import ESTIMATORS, Role, estimator_class, find_na
 from paystreak.core._errors import PaystreakError, suggestion
 
 #: The options that hold another estimator, and its role.
-_NESTED: dict[str, Role] = {"estimator": "classifier", "filter": "filter", "recipe": "classifier"}
+NESTED: dict[str, Role] = {"estimator": "classifier", "filter": "filter", "recipe": "classifier"}
 _WORDS = {"none": None, "true": True, "false": False}
 _SECTION = re.compile(r"^Parameters\n-+\n(.*?)(?:\n\n\w+\n-+\n|\Z)", re.DOTALL | re.MULTILINE)
 _ENTRY = re.compile(r"^(\w[\w, ]*?)(?: : (.*))?$((?:\n    .*)*)", re.MULTILINE)
@@ -101,13 +101,13 @@ def _apply(estimator: Any, path: list[str], text: str) -> None:
         )
     if len(path) == 1:
         hint = typing.get_type_hints(type(estimator).__init__)[option]
-        role = _NESTED.get(option)
+        role = NESTED.get(option)
         value = estimator_class(find_name(text, role))() if role else _value(text, hint)
         estimator.set_params(**{option: value})
     elif hasattr(known[option], "get_params"):
         _apply(known[option], path[1:], text)
     else:
-        remedy = f" Name one first, with --set {option}=NAME." * (option in _NESTED)
+        remedy = f" Name one first, with --set {option}=NAME." * (option in NESTED)
         raise PaystreakError(f"The {option} of {name} is not a learner with options.{remedy}")
 
 

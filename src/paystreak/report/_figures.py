@@ -95,7 +95,7 @@ def overlaid_roc(curves: Mapping[int, pd.DataFrame]) -> Figure:
     hover = "%{y:.0%} of positives, %{x:.1%} of negatives"
     traces = [
         _contender(place, [0, *curve["false_positive_rate"]], [0, *curve["recall"]], hover)
-        for place, curve in _thinned(curves).items()
+        for place, curve in zip(curves, map(thinned, curves.values()), strict=True)
     ]
     return framed(
         [_guide(1, 1), *traces], ("False positive rate", ".0%"), ("True positive rate", ".0%")
@@ -105,7 +105,7 @@ def overlaid_roc(curves: Mapping[int, pd.DataFrame]) -> Figure:
 def overlaid_precision(curves: Mapping[int, pd.DataFrame]) -> Figure:
     """As steps: between two thresholds precision does not follow a straight line."""
     hover, traces, rate = "Precision %{y:.0%} at recall %{x:.0%}", [], 0.0
-    for place, curve in _thinned(curves).items():
+    for place, curve in zip(curves, map(thinned, curves.values()), strict=True):
         precision, rate = curve["precision"].tolist(), curve["precision"].iloc[-1]
         traces.append(_contender(place, [0, *curve["recall"]], precision[:1] + precision, hover))
         traces[-1]["line"]["shape"] = "vh"
@@ -115,20 +115,16 @@ def overlaid_precision(curves: Mapping[int, pd.DataFrame]) -> Figure:
     return figure
 
 
-def _thinned(curves: Mapping[int, pd.DataFrame]) -> dict[int, pd.DataFrame]:
-    """A few hundred points of each, evenly along its length."""
-    return {
-        place: curve[
-            ~(curve["recall"] + curve["false_positive_rate"]).mul(200).round().duplicated("last")
-        ]
-        for place, curve in curves.items()
-    }
+def thinned(curve: pd.DataFrame) -> pd.DataFrame:
+    """A few hundred of its points, evenly along its length."""
+    length = curve["recall"] + curve["false_positive_rate"]
+    return curve[~length.mul(200).round().duplicated("last")]
 
 
 def _contender(place: int, x: Any, y: Any, hover: str) -> dict[str, Any]:
     dash = ["solid", "dash", "dot"][place // len(COLOURS) % 3]
     style = {"color": colour(place), "width": 2, "dash": dash}
-    return _line(x, y, f"{place + 1}: {hover}") | {"line": style}
+    return _line(x, y, f"{place + 1}: {hover}") | {"line": style, "name": str(place + 1)}
 
 
 def _rounded(values: Any) -> list[float]:
@@ -141,8 +137,12 @@ def _line(x: Any, y: Any, hover: str) -> dict[str, Any]:
 
 
 def _guide(x: float, y: float) -> dict[str, Any]:
-    style = {"mode": "lines", "line": {"color": _GREY, "width": 1, "dash": "dot"}}
-    return {"x": _rounded([0, x]), "y": _rounded([0, y]), "hoverinfo": "skip", **style}
+    style = {
+        "mode": "lines",
+        "line": {"color": _GREY, "width": 1, "dash": "dot"},
+        "hoverinfo": "skip",
+    }
+    return {"x": _rounded([0, x]), "y": _rounded([0, y]), "showlegend": False, **style}
 
 
 def framed(traces: list[dict[str, Any]], x: tuple[str, str], y: tuple[str, str]) -> Figure:

@@ -15,13 +15,18 @@ _COMMONEST = 5
 
 @dataclass(frozen=True)
 class ColumnSummary:
-    """`range` is for numbers and dates; `commonest` counts a nominal column's leading levels."""
+    """`range` is for numbers and dates, `mean` and `deviation` for numbers.
+
+    `commonest` counts a nominal column's leading levels.
+    """
 
     name: str
     kind: Kind
     missing: float
     distinct: int
     range: tuple[float, float] | tuple[str, str] | None
+    mean: float | None
+    deviation: float | None
     commonest: dict[str, int]
     information_gain: float | None
 
@@ -61,7 +66,10 @@ def _summary(series: pd.Series, gain: float | None) -> ColumnSummary:
         ends = (convert(known.min()), convert(known.max()))
     commonest = _level_counts(series, _COMMONEST) if kind == "nominal" else {}
     missing = 1 - len(known) / len(series) if len(series) else 0.0
-    return ColumnSummary(str(series.name), kind, missing, known.nunique(), ends, commonest, gain)
+    has_spread = known.dtype.kind in "iuf" and len(known) > 1
+    mean, deviation = (float(known.mean()), float(known.std())) if has_spread else (None, None)
+    figures = (missing, known.nunique(), ends, mean, deviation, commonest, gain)
+    return ColumnSummary(str(series.name), kind, *figures)
 
 
 def _level_counts(series: pd.Series, most: int | None) -> dict[str, int]:

@@ -25,12 +25,15 @@ class Clustering:
     def n_noise(self) -> int:
         return int((self.model.labels_ == NOISE).sum())
 
-    def table(self, data: Dataset) -> pd.DataFrame:
-        """The file with each row's cluster, as a label so that nothing takes it for an amount."""
+    @property
+    def labels(self) -> pd.Categorical:
+        """Each row's cluster, as a label so that nothing takes it for an amount."""
         names = [f"cluster{k}" for k in range(self.model.n_clusters_)]
         names += ["noise"] * bool(self.n_noise)
-        clusters = pd.Categorical.from_codes(self.model.labels_ % len(names), names)
-        return side_by_side(data.as_written(data.names), pd.DataFrame({"cluster": clusters}))
+        return pd.Categorical.from_codes(self.model.labels_ % len(names), names)
+
+    def table(self, data: Dataset) -> pd.DataFrame:
+        return side_by_side(data.as_written(data.names), pd.DataFrame({"cluster": self.labels}))
 
 
 def cluster(data: Dataset, model: Any) -> Clustering:

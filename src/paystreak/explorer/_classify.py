@@ -1,0 +1,215 @@
+"""The Classify tab."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import pandas as pd
+from nicegui import ui
+
+from paystreak.core._errors import PaystreakError
+from paystreak.core._model_file import save
+from paystreak.core._settings import configured
+from paystreak.evaluate import SuppliedSet, assess
+from paystreak.explorer import _fields as fields
+from paystreak.explorer import _widgets as widgets
+from paystreak.explorer._bench import Panes, bench, save_button
+from paystreak.explorer._form import Form
+from paystreak.explorer._grid import Grid, labelled, translated
+from paystreak.explorer._script import Code, Keywords
+from paystreak.explorer._session import Result, Session
+from paystreak.explorer._tables import Opened, add_examples, weights_of
+from paystreak.explorer._widgets import box
+from paystreak.explorer._words import _
+from paystreak.report import _figures as figures
+from paystreak.report import evaluation_text, model_text, tree_svg
+from paystreak.report._command import changed
+from paystreak.report._grid import amount, shown
+from paystreak.report._outputs import write_list
+from paystreak.report._svg import Svg
+from paystreak.report._tree_text import is_tree
+from paystreak.report._workbench import View, classification_view
+from paystreak.workbench._classifying import classify
+from paystreak.workbench._dataset import Roles
+from paystreak.workbench._protocol import Protocol
+
+_MOST_CURVES = 30
+
+
+@dataclass(frozen=True)
+class _Found:
+    model: Any
+    view: View
+    predictions: pd.DataFrame
+    curves: dict[str, pd.DataFrame]
+    tree: Svg | None
+
+
+def draw(session: Session, opened: Opened) -> None:
+    invitation = _("Choose a learner and a test, and press Run.")
+    bench(session, "classify", partial(_fields, opened), partial(_panes, session), invitation)
+
+
+def _fields(opened: Opened, form: Form) -> Callable[[], Callable[[], Result]]:
+    @ui.refreshable
+    def test_options() -> None:
+        mode = form.values["mode"]
+        if mode == "folds":
+            with box("bar"):
+                form.number("folds", _("Folds"), _("Each row is tested once in each repeat."), 10)
+                form.number("repeats", _("Repeats"), _("Each with other folds."), 1)
+        elif mode == "split":
+            form.number("percentage", _("Percentage"), _("How much to learn from."), 66)
+        elif mode == "test":
+            fields.file_field(form, "test", _("Table to test on"), _("It needs the same columns."))
+        if mode in ("folds", "split"):
+            with box("bar"):
+                form.number("seed", _("Seed"), _("Another seed deals the rows another way."), 1)
+                help = _("Deal the rows exactly as Weka does for the seed.")
+                form.flag("weka_folds", _("Weka's folds"), help)
+
+    def job() -> Callable[[], Result]:
+        given = form.given("folds", "repeats", "test", "seed", "weka_folds")
+        if form.values["mode"] == "split":
+            given["split"] = form.given().get("percentage", 66)
+        usual = {"folds": 10, "repeats": 1}
+        given = {name: value for name, value in given.items() if usual.get(name) != value}
+        protocol = Protocol(**given, training=form.values["mode"] == "training")
+        name = form.values["model"]
+        terms = (name, fields.settings_of(form, name), protocol, fields.roles_of(form))
+        return partial(
+            _run, opened, *terms, lacks_file=form.values["mode"] == "test" and not protocol.test
+        )
+
+    modes = {
+        "folds": _("Cross-validation"),
+        "split": _("Percentage split"),
+        "test": _("Another table"),
+        "training": _("The training rows"),
+    }
+    fields.target_field(form, opened, _("The class to predict."))
+    help = _("Testing on the training rows flatters a learner.")
+    form.choice("mode", _("Test on"), help, modes, "folds", then=test_options.refresh)
+    test_options()
+    fields.learner_fields(form, "classifier", "C45")
+    fields.role_fields(form, opened)
+    return job
+
+
+def _run(
+    opened: Opened,
+    name: str,
+    settings: tuple[str, ...],
+    protocol: Protocol,
+    roles: Roles,
+    *,
+    lacks_file: bool,
+) -> Result:
+    if lacks_file:
+        raise PaystreakError("--test needs a table. Choose one, or drop it below.")
+    learner, test = configured(name, settings, "classifier", protocol.seed), protocol.testing()
+    data = opened.dataset(roles, supervised=True)
+    result = classify(data, learner, test)
+    model, evaluation = result.model, result.evaluation
+
+    script = opened.table.script_of("classify", roles, {"model": name, "set": settings}, protocol)
+    add_examples(script, data)
+    script.add("model = {}", learner)
+    if protocol.test:
+        reading = Keywords(changed(opened.table.reading))
+        script.add("other = paystreak.read({}{})", protocol.test, reading)
+        script.add("test = {}(other[X.columns], other[y.name])", SuppliedSet)
+    weights = weights_of(data)
+    script.add(
+        "result = {}(model, X, y, {}{})", assess, Code("test") if protocol.test else test, weights
+    )
+    script.add("print({}(model.fit(X, y{})))", model_text, weights)
+    script.add("print({}(result))", evaluation_text)
+
+    labels = evaluation.classes[:_MOST_CURVES] if evaluation.n_rows else []
+    found = _Found(
+        model,
+        classification_view(result, predictions=False, costs=None, beta=None),
+        result.predictions,
+        {label: figures.thinned(evaluation.curve(label)) for label in labels},
+        tree_svg(model) if is_tree(model) else None,
+    )
+    title, accuracy = " ".join([name, *settings]), shown(evaluation.accuracy, ".2%")
+    return Result(title, accuracy, found, script, opened.table, data.remarks)
+
+
+def _panes(session: Session, result: Result) -> Panes:
+    found: _Found = result.value
+
+    def model() -> None:
+        save_button(session, "classify", _("Model"), "model.paystreak", partial(save, found.model))
+        widgets.text("\n\n".join(found.view.blocks))
+
+    def predictions() -> None:
+        write = partial(write_list, found.predictions)
+        save_button(session, "classify", _("Predictions"), "predictions.csv", write)
+        Grid(found.predictions, spec=".3f")
+
+    tree = {_("Tree"): partial(widgets.picture, found.tree)} if found.tree else {}
+    return {
+        _("Figures"): partial(_figures, found.view.data),
+        **tree,
+        _("Curves"): partial(_curves, session, {session.view["classify"]: found}, "half"),
+        _("Predictions"): predictions,
+        _("Model"): model,
+        _("Compare runs"): partial(_comparison, session),
+    }
+
+
+def _figures(data: dict[str, Any]) -> None:
+    ui.label(_("Tested on {rows}", rows=data["tested_on"])).classes("soft")
+    if not data["held_out"]:
+        ui.label(_("These are training figures, which flatter the model.")).classes("callout")
+    widgets.facts(
+        {
+            _("accuracy"): shown(data["accuracy"], ".2%"),
+            _("correct"): f"{amount(data['n_correct'])} / {amount(data['n_rows'])}",
+            _("kappa"): shown(data["kappa"], ".4f"),
+            "AUC": shown(data["auc"], ".4f"),
+            _("mean absolute error"): shown(data["mean_absolute_error"], ".4f"),
+            _("root mean squared error"): shown(data["root_mean_squared_error"], ".4f"),
+        }
+    )
+    widgets.heading(_("By class"))
+    Grid(translated(data["per_class"]), spec=".3f")
+    widgets.heading(_("Confusion matrix"))
+    confusion = pd.DataFrame(data["confusion"], data["classes"], data["classes"])
+    with box("narrow"):
+        Grid(labelled(confusion, _("actual ↓  predicted →")), spec=".2f")
+
+
+def _curves(session: Session, runs: dict[int, _Found], size: str) -> None:
+    @ui.refreshable
+    def plots() -> None:
+        label = form.values["positive"]
+        curves = {place: run.curves[label] for place, run in runs.items() if label in run.curves}
+        for chart in (figures.overlaid_roc, figures.overlaid_precision):
+            figure = widgets.in_our_words(chart(curves))
+            figure["layout"]["showlegend"] = len(runs) > 1
+            widgets.plot(figure, size)
+
+    form = Form(session, "curves")
+    if labels := list(runs[session.view["classify"]].curves):
+        with box("search"):
+            help = _("The curves are of this class against the rest.")
+            form.choice(
+                "positive", _("Positive class"), help, labels, labels[0], then=plots.refresh
+            )
+        with box("pair"):
+            plots()
+
+
+def _comparison(session: Session) -> None:
+    results, names = session.results["classify"], ["tested_on", "accuracy", "kappa", "auc"]
+    rows = [
+        [place + 1, result.title, result.table.path.name, *map(result.value.view.data.get, names)]
+        for place, result in enumerate(results)
+    ]
+    Grid(translated(pd.DataFrame(rows, columns=["#", "learner", "table", *names])), spec=".4f")
+    _curves(session, {place: result.value for place, result in enumerate(results)}, "low")

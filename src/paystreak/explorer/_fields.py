@@ -1,0 +1,122 @@
+"""Fields that several tabs have: columns, files, and a learner with its options."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from nicegui import events, ui
+
+from paystreak.core._catalogue import ESTIMATORS, Role
+from paystreak.core._settings import NESTED, Option, leaflet
+from paystreak.explorer._form import Form
+from paystreak.explorer._guard import MAX_UPLOAD_BYTES
+from paystreak.explorer._tables import Opened, free_path
+from paystreak.explorer._words import _
+from paystreak.workbench._dataset import Roles
+
+#: Threads change no result, and a list of learners cannot be typed.
+_NOT_OFFERED = ("n_jobs", "helpers")
+
+
+def target_field(
+    form: Form, opened: Opened, help: str, then: Callable[[], object] | None = None
+) -> None:
+    """The class, which is the same in every tab that has this field."""
+    shared = form.session.forms["class"]
+    if "target" not in shared or shared["target"] not in (None, *opened.names):
+        shared["target"] = opened.likely_target
+    form.choice("target", _("Target"), help, opened.names, then=then, values=shared)
+
+
+def role_fields(form: Form, opened: Opened) -> None:
+    form.choice("id", _("ID"), _("Names the rows, and is not learnt from."), opened.names)
+    form.choice("ignore", _("Ignore"), _("Columns to leave out of this run."), opened.names, [])
+
+
+def roles_of(form: Form) -> Roles:
+    return Roles(**form.given("target", "id", "ignore"))
+
+
+def upload_field(form: Form, label: str, then: Callable[[Path], object]) -> None:
+    limit = _("Files of up to {n} GiB. Open a larger one by its path.", n=MAX_UPLOAD_BYTES >> 30)
+
+    async def receive(event: events.UploadEventArguments) -> None:
+        name = re.sub(r'[\x00-\x1f:<>"|?*]', "_", event.file.name[-60:]).lstrip(".-")
+        await event.file.save(path := free_path(name or "table.csv"))
+        upload.reset()
+        then(path)
+
+    upload = ui.upload(
+        label=label,
+        on_upload=receive,
+        on_rejected=lambda: form.session.fail(form.name, limit),
+        max_file_size=MAX_UPLOAD_BYTES,
+        auto_upload=True,
+    ).props("flat")
+    upload.props["aria-description"] = limit
+
+
+def file_field(form: Form, key: str, label: str, help: str) -> None:
+    """One of the files that were opened, or a new one."""
+    files = form.session.files
+    select = form.choice(key, label, help, {path: path.name for path in files})
+
+    def add(path: Path) -> None:
+        form.session.add_file(path)
+        select.set_options({path: path.name for path in files}, value=path)
+
+    upload_field(form, _("or drop a file here"), add)
+
+
+def learner_fields(form: Form, role: Role, default: str, path: str = "") -> None:
+    """A choice of learner, and its options. `path` is that of a nested one, as ``--set`` has it."""
+
+    def changed() -> None:
+        for stale in [
+            name for name in form.values if name.startswith(f"set.{path}") and name != key
+        ]:
+            del form.values[stale]
+        options.refresh()
+
+    @ui.refreshable
+    def options() -> None:
+        if name := form.values[key]:
+            ui.label(_(leaflet(name).summary)).classes("soft")
+            option_fields(form, name, f"{path}." * bool(path))
+
+    names = {
+        name: " · ".join([name, *entry.weka_names[:1]])
+        for name, entry in ESTIMATORS.items()
+        if entry.role == role
+    }
+    key, label = (f"set.{path}", path.rpartition(".")[2]) if path else ("model", _("Learner"))
+    help = default if path else _("By its name here, and Weka's.")
+    form.choice(key, label, help, names, None if path else default, then=changed)
+    with ui.element().classes("stack nested"):
+        options()
+
+
+def option_fields(form: Form, name: str, prefix: str = "") -> None:
+    for option in leaflet(name).options:
+        key, help = f"set.{prefix}{option.name}", _(option.help)
+        if option.name in NESTED:
+            learner_fields(form, NESTED[option.name], help, prefix + option.name)
+        elif option.takes == "bool":
+            form.flag(key, option.name, help, option.default)
+        elif choices := re.findall(r'"(\w+)"', option.takes):
+            form.choice(key, option.name, help, choices, option.default)
+        elif option.name not in _NOT_OFFERED:
+            form.text(key, option.name, help, str(option.default))
+
+
+def settings_of(form: Form, name: str) -> tuple[str, ...]:
+    """The options that were changed, as ``--set`` takes them."""
+    given = {key[4:]: value for key, value in form.given().items() if key.startswith("set.")}
+
+    def default(path: str) -> Any:
+        parent, _, last = path.rpartition(".")
+        options: list[Option] = leaflet(given[parent] if parent else name).options
+        return next(option.default for option in options if option.name == last)
+
+    return tuple(f"{path}={value}" for path, value in given.items() if value != default(path))

@@ -1,0 +1,62 @@
+"""Work that runs beside the event loop, with progress, and can be cancelled."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from typing import Any
+
+from paystreak.core import _progress
+from paystreak.core._errors import PaystreakError
+
+_heard: ContextVar[dict[str, None]] = ContextVar("heard")
+
+
+def hear(message: Warning | str, *_: Any, **__: Any) -> None:
+    """Stands in for `warnings.showwarning`: each job keeps the warnings that it raised."""
+    _heard.get({})[str(message)] = None
+
+
+def heard() -> list[str]:
+    return list(_heard.get({}))
+
+
+class Job:
+    """Runs `work` in a thread. It then has a `value` or an `error`, unless it was cancelled."""
+
+    def __init__(self, work: Callable[[], Any]) -> None:
+        self.label, self.is_done = "", False
+        self.share: float | None = None
+        self.value: Any = None
+        self.error: str | None = None
+        self._stop = threading.Event()
+        threading.Thread(target=self._run, args=[work], daemon=True).start()
+
+    def cancel(self) -> None:
+        self._stop.set()
+
+    def _run(self, work: Callable[[], Any]) -> None:
+        _heard.set({})
+        with suppress(_progress.Cancelled), _progress.until(self._stop):
+            try:
+                with _progress.listening(self._task):
+                    self.value = work()
+            except PaystreakError as error:
+                self.error = str(error)
+            except Exception as error:
+                logging.getLogger(__name__).exception("A job failed.")
+                self.error = f"{type(error).__name__}: {error}"
+        self.is_done = True
+
+    @contextmanager
+    def _task(self, label: str, total: int | None) -> Iterator[_progress.Advance]:
+        self.label, self.share = label, 0.0 if total else None
+
+        def advance() -> None:
+            _progress.go_on()
+            if total and self.share is not None:
+                self.share += 1 / total
+
+        with _progress.listening(_progress.ignore):
+            yield advance

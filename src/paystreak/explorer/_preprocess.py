@@ -1,0 +1,185 @@
+"""The Preprocess tab: look at the table, filter it, edit it and save it."""
+
+from collections.abc import Callable
+from functools import partial
+
+import pandas as pd
+from nicegui import ui
+
+from paystreak.core._labels import label_text
+from paystreak.core._settings import leaflet
+from paystreak.explorer import _widgets as widgets
+from paystreak.explorer._fields import target_field
+from paystreak.explorer._form import Form
+from paystreak.explorer._grid import Grid, labelled
+from paystreak.explorer._opening import open_fields, reading_fields
+from paystreak.explorer._session import Session
+from paystreak.explorer._tables import Opened
+from paystreak.explorer._widgets import box
+from paystreak.explorer._words import _
+from paystreak.io._write import write_as
+from paystreak.report._table_figures import histogram
+from paystreak.workbench._filtering import Filters
+
+_FORMATS = ["csv", "xlsx", "arff", "parquet", "tsv"]
+
+
+def draw_welcome(session: Session) -> None:
+    with box("stack welcome"):
+        widgets.heading(_("Open a table to begin"))
+        ui.label(_("It stays on this computer.")).classes("soft")
+        open_fields(session)
+        with ui.expansion(_("How to read it")).props("dense"), box("stack"):
+            reading_fields(session)
+
+
+def draw(session: Session, opened: Opened) -> None:
+    @ui.refreshable
+    def main() -> None:
+        again = partial(widgets.reproduction, session, "filter", opened.table.script, opened.table)
+        drawers = {
+            _("Columns"): partial(_columns, session, opened),
+            _("Cells"): partial(_cells, session, opened),
+            _("Reproduce"): again,
+        }
+        widgets.panes(session, "preprocess", drawers)
+
+    with box("side"), box("stack scrolling"):
+        open_fields(session)
+        with ui.expansion(_("How to read it")).props("dense"), box("stack"):
+            reading_fields(session)
+        widgets.heading(_("Filter"))
+        _filter_fields(session, opened, main.refresh)
+        widgets.heading(_("Save"))
+        _save_fields(session, opened)
+    with box("stack main"):
+        widgets.remarks(opened.source.remarks)
+        main()
+
+
+def _filter_fields(session: Session, opened: Opened, redraw: Callable[[], object]) -> None:
+    form = Form(session, "filter")
+
+    @ui.refreshable
+    def options() -> None:
+        helps = {
+            option.name: _(option.help)
+            for name in ("Discretizer", "MDLDiscretizer", "Normalizer")
+            for option in leaflet(name).options
+        }
+        if form.values["kind"] == "normalize":
+            form.number("scale", _("Scale"), helps["scale"], 1)
+            form.number("translation", _("Translation"), helps["translation"], 0)
+        if form.values["kind"] == "discretize":
+            ways = {
+                "width": _("Equal width"),
+                "frequency": _("Equal frequency"),
+                "mdl": _("Where the class changes (MDL)"),
+            }
+            help = _("Where to cut.")
+            form.choice("strategy", _("Strategy"), help, ways, "width", then=options.refresh)
+            if form.values["strategy"] == "mdl":
+                criteria = ["plain", "better_encoding", "kononenko"]
+                form.choice("criterion", _("Criterion"), helps["criterion"], criteria, "plain")
+            else:
+                form.number("bins", _("Bins"), helps["n_bins"], 10)
+
+    def apply() -> None:
+        given = form.given()
+        kind, target = given.pop("kind"), given.pop("target", None)
+        given[kind] = given.pop("columns", ("first-last",))
+        session.start("filter", lambda: opened.filtered(Filters(**given), target), session.advance)
+
+    kinds = {
+        "discretize": _("Discretise"),
+        "normalize": _("Normalise"),
+        "remove": _("Remove columns"),
+        "keep": _("Keep columns"),
+    }
+    target_field(form, opened, _("Colours the histograms, and is never filtered."), redraw)
+    help = _("Each filter makes a new table, and Undo goes back.")
+    form.choice("kind", _("What to do"), help, kinds, "discretize", then=options.refresh)
+    form.choice("columns", _("Columns"), _("None chosen is all of them."), opened.names, [])
+    options()
+    form.complaints()
+    with box("bar"):
+        form.button(_("Apply"), apply, shows_errors=False)
+        undo = widgets.light_button(_("Undo"), partial(session.undo, "filter"), "undo")
+        undo.enabled = bool(session.earlier)
+
+
+def _save_fields(session: Session, opened: Opened) -> None:
+    form, stem = Form(session, "save"), opened.table.stem
+
+    def save() -> None:
+        name = f"{stem}.{form.values['format']}"
+        session.offer(
+            "save", name, lambda to: write_as(opened.source.quiet().unchanged(), to, stem)
+        )
+
+    with box("bar"):
+        form.choice("format", _("Format"), _("Saving changes no value."), _FORMATS, "csv")
+        form.button(_("Save"), save, "download", shows_errors=False)
+    form.complaints()
+
+
+def _columns(session: Session, opened: Opened) -> None:
+    columns, target = opened.description.columns, session.forms["class"].get("target")
+
+    @ui.refreshable
+    def one() -> None:
+        column = columns[min(session.view.get("column", 0), len(columns) - 1)]
+        series = opened.frame[column.name]
+        widgets.heading(column.name)
+        figures = {_("missing"): f"{column.missing:.1%}", _("distinct"): f"{column.distinct:,}"}
+        if column.range is not None:
+            ends = (end if isinstance(end, str) else f"{end:,.6g}" for end in column.range)
+            figures |= dict(zip((_("least"), _("most")), ends, strict=True))
+        if column.mean is not None:
+            figures |= {
+                _("mean"): f"{column.mean:,.5g}",
+                _("deviation"): f"{column.deviation:,.5g}",
+            }
+        widgets.facts(figures)
+        widgets.plot(histogram(series, opened.frame[target] if target else None))
+
+    def pick(row: int, _column: int) -> None:
+        session.view["column"] = row
+        one.refresh()
+
+    rows = [(j + 1, c.name, _(c.kind), c.missing * 100, c.distinct) for j, c in enumerate(columns)]
+    table = pd.DataFrame(rows, columns=["#", _("column"), _("kind"), _("missing %"), _("distinct")])
+    with box("pair"):
+        with box("stack"):
+            Grid(table, spec=".1f", searchable=len(table) > 15, pick=pick)
+        with box("stack"):
+            one()
+
+
+def _cells(session: Session, opened: Opened) -> None:
+    form, frame = Form(session, "edit"), opened.frame
+
+    def pick(place: int, j: int) -> None:
+        name = frame.columns[max(j - 1, 0)]
+        old = frame[name].iloc[place]
+        row.value, column.value = place + 1, name
+        value.value = "" if pd.isna(old) else label_text(old)
+        value.run_method("focus")
+
+    def change() -> None:
+        given = form.given()
+        words = f"{given.get('row')}:{given.get('column')}={given.get('edit', '')}"
+        session.start("edit", lambda: opened.filtered(Filters((words,)), None), session.advance)
+
+    with box("bar"):
+        row = form.number("row", _("Row"), _("Or click a cell."), 1)
+        column = form.choice(
+            "column", _("Column"), _("Or click a cell."), opened.names, opened.names[0]
+        )
+        value = form.text("edit", _("New value"), _("Leave it empty for a missing value."))
+        form.button(_("Change the cell"), change, shows_errors=False)
+    form.complaints()
+    numbered = labelled(frame.set_axis(frame.index + 1), "#")
+    Grid(
+        numbered, spec=".10g", pick=pick, first_row=min(max(int(row.value or 1), 1), len(frame)) - 1
+    )

@@ -1,0 +1,260 @@
+"""The Rank tab: the main job."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from nicegui import run, ui
+
+from paystreak.core._errors import PaystreakError
+from paystreak.core._frames import WEIGHT_COLUMN
+from paystreak.core._labels import label_text
+from paystreak.core._model_file import save
+from paystreak.core._schema import factorize
+from paystreak.core._settings import leaflet
+from paystreak.deploy import to_sql
+from paystreak.deploy._dialects import DIALECTS
+from paystreak.explorer import _fields as fields
+from paystreak.explorer import _widgets as widgets
+from paystreak.explorer._bench import Panes, bench, save_button
+from paystreak.explorer._form import Form
+from paystreak.explorer._grid import Grid
+from paystreak.explorer._script import Code, Keywords, Script
+from paystreak.explorer._session import Result, Session
+from paystreak.explorer._tables import Opened, Table
+from paystreak.explorer._widgets import box
+from paystreak.explorer._words import _
+from paystreak.io._raw import Remarks
+from paystreak.ranking._job import RankResult, priced, rank_files
+from paystreak.ranking._request import RankRequest
+from paystreak.report import _figures as figures
+from paystreak.report._command import changed
+from paystreak.report._outputs import write_list, write_text
+from paystreak.report._page import report_html
+from paystreak.report._summary import summary
+
+_MOST_CLASSES = 200
+
+
+@dataclass
+class _Found:
+    """`now` is `unpriced` at the value and cost that the user has moved to."""
+
+    unpriced: RankResult
+    now: RankResult
+    is_weighted: bool
+
+
+def draw(session: Session, opened: Opened) -> None:
+    invitation = _("Choose the outcome, and press Run to rank the rows by their chance of it.")
+    bench(session, "rank", partial(_fields, opened), partial(_panes, session), invitation)
+
+
+def report_of(session: Session, place: int) -> str | None:
+    results = session.results["rank"]
+    return _report(results[place].value.now) if place in range(len(results)) else None
+
+
+def _report(result: RankResult) -> str:
+    return report_html(result, summary(result, "csv"))
+
+
+def _fields(opened: Opened, form: Form) -> Callable[[], Callable[[], Result]]:
+    @ui.refreshable
+    def positive() -> None:
+        target = form.given().get("target")
+        labels = factorize(opened.frame[target])[1][:_MOST_CLASSES] if target else []
+        form.choice(
+            "positive", _("Positive class"), helps["positive"], list(map(label_text, labels))
+        )
+
+    helps = {option.name: _(option.help) for option in leaflet("Ranker").options}
+    fields.target_field(form, opened, _("The outcome."), positive.refresh)
+    positive()
+    fields.role_fields(form, opened)
+    help = _("If none: the rows with no outcome, or else all of them, out of fold.")
+    fields.file_field(form, "score", _("Table to rank"), help)
+    with box("bar"):
+        form.choice("method", _("Method"), helps["method"], ["blend", "aode", "classic"], "blend")
+        efforts = {"quick": _("quick"), "normal": _("normal"), "thorough": _("thorough")}
+        form.choice("effort", _("Effort"), helps["effort"], efforts, "normal")
+    return lambda: partial(_run, opened, form.given())
+
+
+def _run(opened: Opened, given: dict[str, Any]) -> Result:
+    if "target" not in given:
+        raise PaystreakError("--target must name the outcome.")
+    table, is_weighted = opened.table, WEIGHT_COLUMN in opened.frame
+    result = rank_files(
+        RankRequest(table.path, given.pop("score", None), **given, reading=table.reading)
+    )
+    remarks = Remarks(result.notes, [*table.warnings, *result.warnings])
+    found, title = _Found(result, result, is_weighted), f"{given['target']} · {given['method']}"
+    return Result(
+        title, f"AUC {result.ranker.auc_:.3f}", found, _script(table, found), table, remarks
+    )
+
+
+def _script(table: Table, found: _Found) -> Script:
+    request = found.now.request
+    named = ("train", "score", "campaign", "reading")
+    options = {name: value for name, value in changed(request).items() if name not in named}
+    script = table.script_of("rank", options, request.campaign, second=request.score)
+    apart = [request.target, *request.ignore, *[WEIGHT_COLUMN] * found.is_weighted]
+    terms = Keywords(
+        {"sample_weight": Code(f"table[{WEIGHT_COLUMN!r}]")} if found.is_weighted else {}
+    )
+    script.add("X, y = table.drop(columns={}), table[{}]", apart, request.target)
+    script.add("ranker = {}", found.now.ranker)
+    if found.now.ranked == "out_of_fold":
+        script.add("ranking = ranker.fit_rank(X, y{}, campaign={})", terms, request.campaign)
+    else:
+        if request.score:
+            script.add(
+                "new = paystreak.read({}{})", request.score, Keywords(changed(table.reading))
+            )
+        else:
+            script.add("new = X[y.isna()]")
+        script.add(
+            "ranking = ranker.fit(X, y{}, unlabelled=new).rank(new, {})", terms, request.campaign
+        )
+    script.add("print(ranker.auc_, ranker.auc_interval_)")
+    script.add("print(ranking.head())")
+    return script
+
+
+def _panes(session: Session, result: Result) -> Panes:
+    def report() -> None:
+        frame = ui.element("iframe").classes("report").props("sandbox=allow-scripts")
+        frame.props.update({"src": f"/report/{session.view['rank']}", "title": _("Report")})
+
+    return {
+        _("Cut-off"): partial(_cut_off, session, result),
+        _("List"): partial(_list, result.value),
+        _("Report"): report,
+        _("Download"): partial(_downloads, session, result.value),
+    }
+
+
+def _cut_off(session: Session, result: Result) -> None:
+    found: _Found = result.value
+    ranker, form = found.now.ranker, Form(session, f"prices {session.view['rank']}")
+
+    async def reprice() -> None:
+        given = form.given()
+        try:
+            terms = (
+                (found.unpriced, given["value"], given.get("cost", 0)) if "value" in given else None
+            )
+            now = await run.io_bound(priced, *terms) if terms else found.unpriced
+        except PaystreakError as error:
+            session.fail(form.name, str(error))
+            return
+        if now is not None and given == form.given():
+            session.fail(form.name, "")
+            found.now = now
+            result.script = _script(result.table, found)
+            profit.refresh()
+
+    @ui.refreshable
+    def profit() -> None:
+        best, curve = found.now.listing.cut_off, found.now.listing.profit_curve
+        if best is None or curve is None:
+            ui.label(_("Give a value and a cost to see where to stop.")).classes("invitation")
+            return
+        widgets.facts(
+            {
+                _("rows to contact"): f"{best.rows:,}",
+                _("expected profit"): f"{best.profit:,.0f}",
+                _("95% interval"): "{:,.0f} – {:,.0f}".format(*best.profit_interval),
+            }
+        )
+        widgets.plot(widgets.in_our_words(figures.profit(curve, best)), "low")
+        ui.label(_("Some would act uncontacted too; a control group measures that.")).classes(
+            "soft"
+        )
+
+    with box("pair"):
+        with box("stack"):
+            widgets.facts(
+                {
+                    _("held-out AUC"): f"{ranker.auc_:.3f}",
+                    _("95% interval"): "{:.3f} – {:.3f}".format(*ranker.auc_interval_),
+                    _("of the positives are in the top 10%"): f"{ranker.deciles_['gain'][0]:.0%}",
+                    _("positive class"): label_text(ranker.positive_),
+                }
+            )
+            widgets.plot(widgets.in_our_words(figures.gains(ranker._population())))
+        with box("stack"):
+            _price(
+                form, "value", _("Value"), _("What one positive outcome is worth."), 200, reprice
+            )
+            _price(form, "cost", _("Cost"), _("What one contact costs."), 50, reprice)
+            form.complaints()
+            profit()
+
+
+def _price(
+    form: Form, key: str, label: str, help: str, most: float, then: Callable[[], Any]
+) -> None:
+    """A number to type, or to slide."""
+
+    def follow() -> None:
+        slider.props["max"] = max(slider.props["max"], typed.value or 0)
+        slider.value = typed.value or 0
+
+    with box("bar"):
+        typed = form.number(key, label, help).on_value_change(follow).on_value_change(then)
+        slider = ui.slider(min=0, max=max(most, typed.value or 0), value=typed.value or 0)
+        slider.on("update:model-value", lambda event: typed.set_value(event.args), throttle=0.1)
+        slider.props.update({"aria-label": label, "aria-description": help})
+
+
+def _list(found: _Found) -> None:
+    table = found.now.listing.table.drop(columns="log_odds")
+    reasons = [f"reason_{n + 1}" for n in range(found.now.request.campaign.reasons)]
+
+    @ui.refreshable
+    def customer(place: int) -> None:
+        row, rate = table.iloc[place], found.now.ranker._population().rate
+        widgets.heading(f"{table.columns[1]} {label_text(row.iloc[1])}")
+        widgets.facts(
+            {
+                _("rank"): f"{row['rank']:,}",
+                _("probability"): f"{row['probability']:.1%}",
+                _("times the average"): f"{row['probability'] / rate:.1f}",
+            }
+        )
+        widgets.heading(_("What raises this score"))
+        for reason in row[reasons].dropna().tolist() or [_("Nothing does.")]:
+            ui.label(reason).classes("callout reason")
+
+    with box("pair"):
+        Grid(table.drop(columns=reasons), spec=".4f", pick=lambda place, _: customer.refresh(place))
+        with box("stack"):
+            if len(table):
+                customer(0)
+
+
+def _downloads(session: Session, found: _Found) -> None:
+    def write_query(path: Path) -> None:
+        given = form.given()
+        write_text(to_sql(ranker, given["dialect"], given.get("table", "customers")) + "\n", path)
+
+    ranker, form = found.now.ranker, Form(session, "sql")
+    with box("bar"):
+        for label, name, write in (
+            (_("List, as CSV"), "ranking.csv", partial(write_list, found.now.listing.parts)),
+            (_("List, for Excel"), "ranking.xlsx", partial(write_list, found.now.listing.parts)),
+            (_("Report"), "report.html", lambda path: write_text(_report(found.now), path)),
+            (_("Model"), "model.paystreak", partial(save, ranker)),
+        ):
+            save_button(session, "sql", label, name, write)
+    widgets.heading(_("Score inside a database"))
+    with box("bar"):
+        form.choice("dialect", _("Dialect"), _("The kind of database."), list(DIALECTS), "postgres")
+        form.text("table", _("Table"), _("The table to score."), "customers")
+        save_button(session, "sql", "SQL", "score.sql", write_query)
+    form.complaints()

@@ -1,0 +1,115 @@
+"""The pieces that results are shown with. All of them show a user's text as text."""
+
+import copy
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from nicegui import ui
+
+from paystreak.explorer._script import Script
+from paystreak.explorer._session import Session
+from paystreak.explorer._tables import Table
+from paystreak.explorer._words import _
+from paystreak.io._raw import Remarks
+from paystreak.report._figures import Figure
+from paystreak.report._svg import Svg
+
+_MOST_TEXT = 200_000
+
+
+def box(classes: str) -> ui.element:
+    return ui.element().classes(classes)
+
+
+def heading(text: str) -> None:
+    ui.label(text).classes("heading").props("role=heading aria-level=2")
+
+
+def light_button(label: str, action: Callable[[], object], icon: str | None = None) -> ui.button:
+    return ui.button(label, on_click=action, icon=icon).props("outline no-caps dense")
+
+
+def facts(figures: Mapping[str, str]) -> None:
+    with box("facts"):
+        for label, figure in figures.items():
+            with box("fact"):
+                ui.label(figure).classes("figure")
+                ui.label(label)
+
+
+def text(content: str) -> ui.label:
+    """Fixed-width text, as the shell would print it."""
+    return ui.label(content[:_MOST_TEXT] + "\n…" * (len(content) > _MOST_TEXT)).classes("printed")
+
+
+def plot(figure: Figure, size: str = "") -> ui.plotly:
+    return ui.plotly(figure).classes(f"plot {size}")
+
+
+def in_our_words(figure: Figure) -> Figure:
+    """One of the report's charts, with its axes in the user's language."""
+    figure = figure | {"layout": copy.deepcopy(figure["layout"])}
+    for axis in ("xaxis", "yaxis"):
+        title = figure["layout"][axis]["title"]
+        title["text"] = _(title["text"])
+    return figure
+
+
+def picture(svg: Svg) -> None:
+    """A drawing that pans and zooms; explorer.js does the work."""
+    with box("picture"):
+        with box("bar"):
+            for icon, label, zoom in (
+                ("zoom_in", _("Zoom in"), "1.3"),
+                ("zoom_out", _("Zoom out"), "0.77"),
+                ("fit_screen", _("Fit"), "0"),
+            ):
+                button = ui.button(icon=icon).props("flat dense")
+                button.props.update({"aria-label": label, "data-zoom": zoom})
+            ui.label(_("Drag to pan. Turn the wheel, or press + and -, to zoom.")).classes("soft")
+        # An Svg is built element by element, with all text escaped.
+        ui.html(svg, sanitize=False).classes("canvas").props("tabindex=0")
+
+
+def remarks(said: Remarks) -> None:
+    for warning in dict.fromkeys(said.warnings):
+        ui.label(warning).classes("callout warning")
+    if notes := list(dict.fromkeys(said.notes)):
+        with ui.expansion(_("Notes ({n})", n=len(notes))).props("dense").classes("notes"):
+            for note in notes:
+                ui.label(note)
+
+
+def panes(session: Session, tab: str, drawers: Mapping[str, Callable[[], object]]) -> None:
+    """Several views of one thing, of which only that in sight is drawn."""
+
+    @ui.refreshable
+    def pane() -> None:
+        session.view[key] = tabs.value
+        drawers[str(tabs.value)]()
+
+    key = f"{tab} pane"
+    chosen: Any = session.view[key] if session.view.get(key) in drawers else next(iter(drawers))
+    with ui.tabs(value=chosen, on_change=pane.refresh).props("dense no-caps align=left") as tabs:
+        for name in drawers:
+            ui.tab(name)
+    with box("stack pane"):
+        pane()
+
+
+def reproduction(session: Session, form: str, script: Script, table: Table) -> None:
+    for title, code, kind in (
+        (_("In the shell"), script.shell, "shell"),
+        (_("In Python"), script.python, "python"),
+    ):
+        if code:
+            with box("bar"):
+                heading(title)
+                light_button(_("Copy"), lambda code=code: ui.clipboard.write(code), "content_copy")  # type: ignore[misc]
+            ui.label(code).classes(f"printed code {kind}")
+    if not table.origin.is_absolute():
+        with box("bar"):
+            ui.label(_("Run it in a folder that has this file:")).classes("soft")
+            light_button(
+                table.origin.name, lambda: session.downloads.append(table.origin), "download"
+            )

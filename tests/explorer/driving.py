@@ -1,0 +1,122 @@
+"""A running Explorer, and a user who works it by what the page says."""
+
+import os
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager
+
+from playwright.sync_api import expect
+
+from paystreak.explorer._words import CHINESE
+
+FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+PATIENCE = 120_000
+expect.set_options(timeout=30_000)
+
+
+@contextmanager
+def explorer(*arguments, folder):
+    """The address that `paystreak explore` prints. It must stop at Ctrl-C, and log nothing."""
+    command = [sys.executable, "-m", "paystreak", "explore", "--no-browser", *arguments]
+    # NiceGUI takes itself to be under test if it sees pytest's variable.
+    variables = {name: value for name, value in os.environ.items() if "PYTEST" not in name}
+    log = folder / "explorer.log"
+    with (
+        log.open("w") as errors,
+        subprocess.Popen(
+            command, cwd=folder, env=variables, stdout=subprocess.PIPE, stderr=errors, text=True
+        ) as server,
+    ):
+        try:
+            yield server.stdout.readline().strip()
+        finally:
+            server.send_signal(signal.SIGINT)
+            assert server.wait(60) == 0
+    assert "Traceback" not in log.read_text("utf-8"), log.read_text("utf-8")
+
+
+class User:
+    def __init__(self, browser, address, locale="en-GB"):
+        self.context = browser.new_context(viewport={"width": 1366, "height": 768}, locale=locale)
+        self.page, self.requests, self.errors = self.context.new_page(), [], []
+        self.context.on("request", lambda request: self.requests.append(request.url))
+        self.page.on("websocket", lambda socket: self.requests.append(socket.url))
+        self.page.on("pageerror", lambda error: self.errors.append(str(error)))
+        self.words = CHINESE if locale.startswith("zh") else {}
+        self.page.goto(address)
+        self.connected()
+
+    def connected(self):
+        self.page.wait_for_function("window.did_handshake === true")
+
+    def say(self, text):
+        return self.words.get(text, text)
+
+    def tab(self, name):
+        tab = self.page.get_by_role("tab", name=self.say(name), exact=True)
+        tab.click()
+        expect(tab).to_have_attribute("aria-selected", "true")
+        self.settle()
+
+    def settle(self):
+        """Wait until the server has dealt with what was sent so far."""
+        self.page.wait_for_timeout(250)
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=self.say(name), exact=True)
+
+    def field(self, label):
+        caption = self.page.locator(".q-field__label").get_by_text(self.say(label), exact=True)
+        return self.page.locator(".q-field").filter(has=caption).last
+
+    def fill(self, label, value):
+        self.field(label).locator("input").fill(str(value))
+
+    def choose(self, label, *options):
+        field = self.field(label)
+        field.click()
+        for option in map(self.say, options):
+            if (typed := field.locator("input.q-field__input")).count():
+                typed.fill(option)
+            self.page.get_by_role("option", name=option, exact=True).click()
+        self.page.keyboard.press("Escape")
+        expect(self.page.get_by_role("listbox")).to_have_count(0)
+        self.settle()
+
+    def change_table(self, button):
+        name = self.page.locator(".file")
+        before = name.inner_text() if name.count() else "\0"
+        self.button(button).click()
+        expect(name).not_to_have_text(before, timeout=PATIENCE)
+        self.settle()
+
+    def drop(self, path):
+        self.page.locator("input[type=file]").first.set_input_files(path)
+
+    def run(self):
+        results = self.page.locator(".results .q-item")
+        before = results.count()
+        self.button("Run").click()
+        expect(results).to_have_count(before + 1, timeout=PATIENCE)
+        self.settle()
+
+    def fact(self, label):
+        caption = self.page.get_by_text(self.say(label), exact=True)
+        return self.page.locator(".fact").filter(has=caption).locator(".figure")
+
+    def printed(self):
+        self.tab("Model")
+        return self.page.locator(".printed").text_content()
+
+    def code(self):
+        """The shell's lines and the Python that the page offers."""
+        self.tab("Reproduce")
+        shell, python = (self.page.locator(f".code.{kind}") for kind in ("shell", "python"))
+        return shell.text_content().splitlines(), python.text_content()
+
+    def download(self, button, folder):
+        with self.page.expect_download(timeout=PATIENCE) as waiting:
+            self.page.get_by_role("button", name=self.say(button), exact=True).click()
+        waiting.value.save_as(path := folder / waiting.value.suggested_filename)
+        return path
