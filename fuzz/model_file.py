@@ -121,6 +121,7 @@ def main(seconds=600, seed=0):
     while time.monotonic() < end:
         content, how = spoilt(path := rng.choice(files), rng)
         signal.alarm(PATIENCE)
+        faulthandler.dump_traceback_later(2 * PATIENCE, exit=True)  # a kernel hears no alarm
         n_tried += 1
         try:
             use(paystreak.load(io.BytesIO(content)))

@@ -30,3 +30,15 @@ def test_a_listener_hears_each_step_and_can_cancel():
     with using_threads(1), _progress.listening(listener), pytest.raises(KeyboardInterrupt):
         thread_map(done.append, range(5), "Working")
     assert (heard, done) == ([("Working", 5)] * 2, [0, 1])
+
+
+def test_cancelled_work_stops_inside_its_workers():
+    stop, done = threading.Event(), []
+
+    def inner(number):
+        done.append(number)
+        stop.set()
+
+    with _progress.until(stop), pytest.raises(_progress.Cancelled):
+        thread_map(lambda _: thread_map(inner, range(100)), range(4))
+    assert 1 <= len(done) <= 4

@@ -61,7 +61,9 @@ class User:
 
     def settle(self):
         """Wait until the server has dealt with what was sent so far."""
-        self.page.wait_for_timeout(250)
+        for _ in range(2):
+            self.page.evaluate("fetch('/download/-1').then(() => null)")
+            self.page.wait_for_timeout(100)
 
     def button(self, name):
         return self.page.get_by_role("button", name=self.say(name), exact=True)

@@ -97,7 +97,7 @@ def _panes(session: Session, result: Result) -> Panes:
                 session, "associate", _("Rules"), "rules.csv", partial(write_list, found.rules)
             )
         table = found.rules.drop(columns=["premise_count", "consequence_count"])
-        Grid(translated(table), spec=".3f", searchable=True, page_rows=12)
+        Grid(translated(table), spec=".3f", searchable=True, page_rows=10, wrap=True)
 
     return {
         _("Rules"): rules,

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -11,7 +12,8 @@ from nicegui import ui
 from paystreak.core._errors import PaystreakError
 from paystreak.core._model_file import save
 from paystreak.core._settings import configured
-from paystreak.evaluate import SuppliedSet, assess
+from paystreak.evaluate import CrossValidation, PercentageSplit, SuppliedSet, assess
+from paystreak.evaluate._testing import Testing
 from paystreak.explorer import _fields as fields
 from paystreak.explorer import _widgets as widgets
 from paystreak.explorer._bench import Panes, bench, save_button
@@ -40,6 +42,7 @@ _MOST_CURVES = 30
 @dataclass(frozen=True)
 class _Found:
     model: Any
+    test: Testing | Path
     view: View
     predictions: pd.DataFrame
     curves: dict[str, pd.DataFrame]
@@ -130,6 +133,7 @@ def _run(
     labels = evaluation.classes[:_MOST_CURVES] if evaluation.n_rows else []
     found = _Found(
         model,
+        test,
         classification_view(result, predictions=False, costs=None, beta=None),
         result.predictions,
         {label: figures.thinned(evaluation.curve(label)) for label in labels},
@@ -153,7 +157,7 @@ def _panes(session: Session, result: Result) -> Panes:
 
     tree = {_("Tree"): partial(widgets.picture, found.tree)} if found.tree else {}
     return {
-        _("Figures"): partial(_figures, found.view.data),
+        _("Figures"): partial(_figures, found),
         **tree,
         _("Curves"): partial(_curves, session, {session.view["classify"]: found}, "half"),
         _("Predictions"): predictions,
@@ -162,8 +166,20 @@ def _panes(session: Session, result: Result) -> Panes:
     }
 
 
-def _figures(data: dict[str, Any]) -> None:
-    ui.label(_("Tested on {rows}", rows=data["tested_on"])).classes("soft")
+def _tested(test: Testing | Path) -> str:
+    match test:
+        case CrossValidation(n_folds, n_repeats):
+            how = f"{n_repeats} × " * (n_repeats > 1) + _("{n}-fold cross-validation", n=n_folds)
+        case PercentageSplit(percent):
+            how = _("the {n:g}% held out", n=100 - percent)
+        case _:
+            return test.name if isinstance(test, Path) else _("the training rows")
+    return ", ".join([how, _("seed {n}", n=test.seed), *[_("Weka's folds")] * test.weka])
+
+
+def _figures(found: _Found) -> None:
+    data = found.view.data
+    ui.label(_("Tested on {rows}", rows=_tested(found.test))).classes("soft")
     if not data["held_out"]:
         ui.label(_("These are training figures, which flatter the model.")).classes("callout")
     widgets.facts(
@@ -206,10 +222,11 @@ def _curves(session: Session, runs: dict[int, _Found], size: str) -> None:
 
 
 def _comparison(session: Session) -> None:
-    results, names = session.results["classify"], ["tested_on", "accuracy", "kappa", "auc"]
+    results, names = session.results["classify"], ["accuracy", "kappa", "auc"]
     rows = [
-        [place + 1, result.title, result.table.path.name, *map(result.value.view.data.get, names)]
-        for place, result in enumerate(results)
+        [n, r.title, r.table.path.name, _tested(r.value.test), *map(r.value.view.data.get, names)]
+        for n, r in enumerate(results, 1)
     ]
-    Grid(translated(pd.DataFrame(rows, columns=["#", "learner", "table", *names])), spec=".4f")
+    table = pd.DataFrame(rows, columns=["#", "learner", "table", "tested_on", *names])
+    Grid(translated(table), spec=".4f", page_rows=6, wrap=True)
     _curves(session, {place: result.value for place, result in enumerate(results)}, "low")

@@ -28,6 +28,8 @@ from paystreak.report._workbench import clustering_view
 from paystreak.workbench._clustering import Clustering, cluster
 from paystreak.workbench._dataset import Dataset, Roles
 
+_LEAVES = 30
+
 
 @dataclass(frozen=True)
 class _Found:
@@ -65,7 +67,7 @@ def _run(opened: Opened, name: str, settings: tuple[str, ...], roles: Roles) -> 
         script.add("print({}(y, model.labels_{}).counts)", classes_to_clusters, weights_of(data))
 
     names = data.y if data.ids is None else data.ids
-    merges = dendrogram_svg(model, names) if isinstance(model, Hierarchical) else None
+    merges = dendrogram_svg(model, names, _LEAVES) if isinstance(model, Hierarchical) else None
     found = _Found(result, data, sample(data.frame, MOST_POINTS), merges)
     title = " ".join([name, *settings])
     return Result(title, f"k = {model.n_clusters_:,}", found, script, opened.table, data.remarks)

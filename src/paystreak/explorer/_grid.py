@@ -32,6 +32,7 @@ class Grid:
         searchable: bool = False,
         pick: Callable[[int, int], object] | None = None,
         first_row: int = 0,
+        wrap: bool = False,
     ) -> None:
         self._frame, self._spec = frame.iloc[:, :_MOST_COLUMNS].reset_index(drop=True), spec
         self._order, self._ordered_by = np.arange(len(frame)), ("", None, False)
@@ -57,6 +58,7 @@ class Grid:
             pagination=paging | {"rowsNumber": len(frame)},
             pagination_controls=len(frame) > page_rows,
         ).props('dense flat bordered :rows-per-page-options="[]"')
+        self._table.props["wrap-cells"] = wrap
         self._table.props[":pagination-label"] = "(a, b, n) => `${a}-${b} / ${n.toLocaleString()}`"
         self._table.props["no-data-label"] = _("No rows")
         self._table.on("request", self._asked, ["pagination"])
@@ -97,16 +99,13 @@ class Grid:
     def _rows(self, paging: dict[str, Any]) -> list[dict[str, Any]]:
         start = (paging["page"] - 1) * paging["rowsPerPage"]
         page = self._frame.iloc[self._order[start : start + paging["rowsPerPage"]]]
-        return [
-            {"place": int(place)} | {f"c{j}": self._cell(value) for j, value in enumerate(cells)}
-            for place, *cells in page.astype(object).itertuples()
-        ]
+        cells = {f"c{j}": self._texts(page.iloc[:, j]) for j in range(page.shape[1])}
+        return pd.DataFrame({"place": page.index, **cells}).to_dict("records")
 
-    def _cell(self, value: Any) -> str:
-        if pd.isna(value):
-            return ""
-        is_fraction = isinstance(value, float) and not value.is_integer()
-        return (format(value, self._spec) if is_fraction else label_text(value))[:_LONGEST_CELL]
+    def _texts(self, column: pd.Series) -> list[str]:
+        has_fractions = column.dtype.kind == "f" and (column.dropna() % 1 != 0).any()
+        text = f"{{:{self._spec}}}".format if has_fractions else label_text
+        return ["" if pd.isna(value) else text(value)[:_LONGEST_CELL] for value in column]
 
 
 def labelled(frame: pd.DataFrame, corner: str) -> pd.DataFrame:

@@ -65,7 +65,7 @@ def draw_page(session: Session) -> None:
         with box("bar end"):
             table_name()
             light_button("English" if _.is_chinese else "中文", _switch_language, "translate")
-    with ui.element("main").classes("workspace"):
+    with box("workspace"):
         workspace()
     with ui.element("footer").classes("bottom"):
         ui.label(_("Point at an option, or tab to it, to read about it here.")).classes("help")

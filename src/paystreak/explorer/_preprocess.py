@@ -29,7 +29,7 @@ def draw_welcome(session: Session) -> None:
         widgets.heading(_("Open a table to begin"))
         ui.label(_("It stays on this computer.")).classes("soft")
         open_fields(session)
-        with ui.expansion(_("How to read it")).props("dense"), box("stack"):
+        with ui.expansion(_("How to read it")).props("dense duration=0"), box("stack"):
             reading_fields(session)
 
 
@@ -46,7 +46,7 @@ def draw(session: Session, opened: Opened) -> None:
 
     with box("side"), box("stack scrolling"):
         open_fields(session)
-        with ui.expansion(_("How to read it")).props("dense"), box("stack"):
+        with ui.expansion(_("How to read it")).props("dense duration=0"), box("stack"):
             reading_fields(session)
         widgets.heading(_("Filter"))
         _filter_fields(session, opened, main.refresh)
@@ -133,12 +133,12 @@ def _columns(session: Session, opened: Opened) -> None:
         widgets.heading(column.name)
         figures = {_("missing"): f"{column.missing:.1%}", _("distinct"): f"{column.distinct:,}"}
         if column.range is not None:
-            ends = (end if isinstance(end, str) else f"{end:,.6g}" for end in column.range)
+            ends = (end if isinstance(end, str) else _short(end) for end in column.range)
             figures |= dict(zip((_("least"), _("most")), ends, strict=True))
-        if column.mean is not None:
+        if column.mean is not None and column.deviation is not None:
             figures |= {
-                _("mean"): f"{column.mean:,.5g}",
-                _("deviation"): f"{column.deviation:,.5g}",
+                _("mean"): _short(column.mean),
+                _("deviation"): _short(column.deviation),
             }
         widgets.facts(figures)
         widgets.plot(histogram(series, opened.frame[target] if target else None))
@@ -154,6 +154,10 @@ def _columns(session: Session, opened: Opened) -> None:
             Grid(table, spec=".1f", searchable=len(table) > 15, pick=pick)
         with box("stack"):
             one()
+
+
+def _short(figure: float) -> str:
+    return f"{figure:,.0f}" if 1000 <= abs(figure) < 1e15 else f"{figure:.4g}"
 
 
 def _cells(session: Session, opened: Opened) -> None:

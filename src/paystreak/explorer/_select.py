@@ -107,7 +107,7 @@ def _panes(session: Session, result: Result) -> Panes:
         widgets.heading(_("Racing rounds"))
         rounds = search.rounds_.sort_values("round", ascending=False, kind="stable")
         rounds["subset"] = rounds["subset"].map(", ".join)
-        Grid(translated(rounds), spec=".5f", page_rows=10)
+        Grid(translated(rounds), spec=".5f", page_rows=10, wrap=True)
 
     text = {_("Model"): lambda: widgets.text(model_text(search))} if search else {}
     return {_("Columns"): choice, **text}

@@ -4,7 +4,10 @@ for (const type of ["focusin", "mouseover"]) {
     const field = target.closest?.(".q-field, [aria-description]");
     const described = field?.closest("[aria-description]") ?? field?.querySelector("[aria-description]");
     const help = described?.getAttribute("aria-description");
-    if (help) document.querySelector(".help").textContent = help;
+    const line = document.querySelector(".help");
+    if (!line) return;
+    line.dataset.usual ??= line.textContent;
+    if (help || target.closest(".q-tab")) line.textContent = help ?? line.dataset.usual;
   });
 }
 

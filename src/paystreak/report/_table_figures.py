@@ -1,6 +1,7 @@
 """Charts of a table's own columns. Plotly reads tags in text, so a user's text is escaped."""
 
 import html
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -64,6 +65,9 @@ def scatter(
         style = layout[f"{side}axis"] | {"fixedrange": False, "zeroline": False}
         for n, name in enumerate(names):
             axis, title = _Axis.of(frame[name]), {"text": _plain(name), "standoff": 8}
+            if side == "y" and len(names) > 1:
+                lines = textwrap.wrap(clipped(name), 14)
+                title |= {"text": "<br>".join(map(_plain, lines)), "font": {"size": 12}}
             layout[f"{side}axis{_suffix(n)}"] = style | axis.look | {"title": title}
             shaken[side].append(axis.values + jitter * axis.room * rng.uniform(-1, 1, len(frame)))
     layout["grid"] = {"rows": len(down), "columns": len(across), "xgap": 0.08, "ygap": 0.1}
