@@ -14,7 +14,7 @@ from measuring import head, public_splits, row
 from sklearn.metrics import roc_auc_score
 
 from paystreak import Ranker
-from paystreak.ranking import _blend_method as blend
+from paystreak.ranking._blend import _method as blend
 
 warnings.simplefilter("ignore")
 SPLITS = list(public_splits((2, 3)))
@@ -33,7 +33,7 @@ def measure(name, ranker):
 head("Blend", "Mean AUC", "Trees", "CPU time a table")
 
 with mock.patch.dict(blend._RECIPES, normal=[]):
-    with mock.patch.object(blend, "_PARENTS", 0):
+    with mock.patch.object(blend, "PARENTS", 0):
         measure("Weighted naive Bayes alone", Ranker())
     measure("with weighted AODE", Ranker())
 with mock.patch.dict(blend._RECIPES, normal=[blend._CORRECTING]):

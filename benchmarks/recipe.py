@@ -13,9 +13,9 @@ from measuring import best_seconds, head, row, times, weka_fit, weka_search_seco
 
 import paystreak
 from paystreak.ensemble import LogitBoost
+from paystreak.jobs._demo import write_demo
 from paystreak.preprocess import MDLDiscretizer
 from paystreak.ranking import ClassicRecipe
-from paystreak.ranking._demo import write_demo
 from paystreak.trees import NBTree
 
 CROSS_VALIDATIONS = 16_383 + 62 * 10 + 28 * 25 + 7 * 100 + 2 * 1000

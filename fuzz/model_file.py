@@ -11,6 +11,7 @@ import io
 import json
 import os
 import random
+import resource
 import signal
 import sys
 import tempfile
@@ -33,7 +34,7 @@ from paystreak.report import model_text
 
 ODD = [None, True, -1, 0, 1, 2, 7, 2**31, 2**63, -(2**40), 0.5, 1e308, "", "x", [], {}, [0], [[]]]
 ODD += [{"float": "nan"}, {"float": "inf"}, {"array": 0}, {"array": 1}, {"objects": []}]
-PATIENCE = 60
+PATIENCE, MOST_BYTES = 60, 4 * 2**30
 
 
 def places(node):
@@ -116,6 +117,7 @@ def main(seconds=600, seed=0):
     files, rng = sorted(FOLDER.glob("format-*/*.paystreak")), random.Random(seed)
     for path in files:
         use(paystreak.load(path))
+    resource.setrlimit(resource.RLIMIT_DATA, (MOST_BYTES, MOST_BYTES))
     signal.signal(signal.SIGALRM, give_up)
     end, seen, n_tried, n_used = time.monotonic() + seconds, set(), 0, 0
     while time.monotonic() < end:
@@ -126,9 +128,10 @@ def main(seconds=600, seed=0):
         try:
             use(paystreak.load(io.BytesIO(content)))
             n_used += 1
-        except paystreak.PaystreakError:
-            pass
-        except (Exception, Hang) as error:
+        except (Exception, Hang) as caught:
+            error = caught.__cause__ if isinstance(caught.__cause__, MemoryError) else caught
+            if isinstance(error, paystreak.PaystreakError):
+                continue
             frames = [f for f in traceback.extract_tb(error.__traceback__) if "src" in f.filename]
             last = frames[-1] if frames else traceback.extract_tb(error.__traceback__)[-1]
             if (

@@ -4,8 +4,9 @@ The public names are those in ``__all__`` here and in the method packages (``pay
 its siblings). They load on first use, so that importing the package costs nothing.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from paystreak.core._lazy import lazily
 
 if TYPE_CHECKING:
     from paystreak.core._errors import PaystreakError, PaystreakWarning
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from paystreak.io import read, write
     from paystreak.ranking import Campaign, Ranker
 
+__version__ = "0.1.0"
 __all__ = [
     "Campaign",
     "PaystreakError",
@@ -34,14 +36,7 @@ _HOMES = {
     "save": "core._model_file",
     "write": "io",
 }
-
-
-def __getattr__(name: str) -> Any:
-    if name == "__version__":
-        return import_module("importlib.metadata").version(__name__)
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+__getattr__ = lazily(__name__, _HOMES)
 
 
 def __dir__() -> list[str]:

@@ -108,6 +108,7 @@ def set_to(value):
     ("specimen", "field", "spoil"),
     [
         ("Logistic", "means", set_to(-1e6)),  # took SciPy's sparse product out of bounds
+        ("AODE", "arities", set_to(2**31 - 1)),  # filled the memory
         ("C45", "counts", set_to(np.inf)),
         ("OneVsOne", "_code", set_to(5)),
         ("RandomForest", "feature_importances_", lambda _: npy(np.zeros(9))),

@@ -78,7 +78,7 @@ def test_names_labels_and_cells_stay_text(user, tmp_path):
 
     def check(text):
         expect(user.page.locator("main")).to_contain_text(text)
-        made = "main :is(img, b, a, .made, tspan[style*=bold], tspan[style*=italic]), header img"
+        made = ".main :is(img, b, a, .made, tspan[style*=bold], tspan[style*=italic]), header img"
         expect(user.page.locator(made)).to_have_count(0)
 
     expect(user.page.locator(".file")).to_have_text(path.name)

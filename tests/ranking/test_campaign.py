@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from paystreak import Campaign, PaystreakError, PaystreakWarning, Ranker
 from paystreak.ranking._held_out import HeldOut
-from paystreak.ranking._profit import Ledger
+from paystreak.ranking._lists._profit import Ledger
 
 
 def test_the_columns_of_a_list_and_the_order_of_ties(ranker, new):

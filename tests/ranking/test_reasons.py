@@ -9,7 +9,7 @@ from made_up import customers
 
 from paystreak import Campaign, Ranker
 from paystreak.evaluate import auc
-from paystreak.ranking._aode_scorer import grouped
+from paystreak.ranking._aode._scorer import grouped
 
 
 def test_contributions_add_up_to_the_score(ranker, new):

@@ -7,8 +7,8 @@ import paystreak
 from paystreak import Ranker
 from paystreak.bayes._pairs import PairCounts
 from paystreak.core._target import Target
-from paystreak.ranking import _aode_trials
-from paystreak.ranking._aode_scorer import grouped
+from paystreak.ranking._aode import _trials as _aode_trials
+from paystreak.ranking._aode._scorer import grouped
 
 pytestmark = pytest.mark.filterwarnings("ignore::paystreak.PaystreakWarning")
 

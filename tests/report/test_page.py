@@ -8,7 +8,7 @@ from playwright.sync_api import sync_playwright
 
 import paystreak
 from paystreak import Campaign
-from paystreak.ranking._job import RankRequest, rank_files
+from paystreak.jobs._ranking import RankRequest, rank_files
 from paystreak.report._outputs import write_outputs
 
 MARKUP = "<img src=x onerror=alert(1)></script><b>x</b>"

@@ -6,7 +6,7 @@ from paystreak.select import gain_ratio, information_gain
 
 
 def assert_scores_like_weka(measure, case):
-    scores = measure(*case_data(case), missing="level" if case["options"] == "-M" else "spread")
+    scores = measure(*case_data(case), gaps="level" if case["options"] == "-M" else "spread")
     assert scores.tolist() == pytest.approx(case["outputs"]["scores"], abs=1e-9)
 
 
@@ -29,4 +29,4 @@ def test_worked_example():
 def test_being_missing_informs_only_as_a_level():
     X = pd.DataFrame({"a": ["p", "p", None, None]})
     assert information_gain(X, [0, 0, 1, 1])["a"] == 0
-    assert information_gain(X, [0, 0, 1, 1], missing="level")["a"] == pytest.approx(1)
+    assert information_gain(X, [0, 0, 1, 1], gaps="level")["a"] == pytest.approx(1)

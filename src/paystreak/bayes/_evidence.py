@@ -25,6 +25,7 @@ _RESOLUTIONS = (2, 4, 8, 16, 48)
 _SPIKE_ROWS, _MOST_SPIKES = 5, 128
 _COMMONNESS_BINS = 6
 _PAIR_BINS, _PAIR_LEVELS = 6, 12
+SMOOTHING = 20.0
 #: A pair has many thin cells, and is smoothed this many times as much as one column.
 _PAIR_SMOOTHING = 2.5
 
@@ -49,7 +50,7 @@ class Witness:
     hits: Array
     weights: Array
     plan: Plan
-    smoothing: float = 20.0
+    smoothing: float = SMOOTHING
 
     @cached_property
     def prior(self) -> float:

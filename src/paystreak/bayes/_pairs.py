@@ -59,6 +59,9 @@ class PairCounts:
     cells: Array
 
     def __post_init__(self) -> None:
+        arities = self.layout.arities  # checked first, as they size the layout's own arrays
+        is_small = arities.min(initial=0) >= 0 and arities.sum(dtype=float) <= self.cells.size
+        require(is_small, "AODE has more levels than counts")
         shape = (len(self.totals), self.layout.lines[-1])
         sound = self.cells.shape == shape and self.cells.dtype == np.float64
         require(sound and self.totals.ndim == 1, "AODE's counts do not fit its columns")

@@ -7,9 +7,9 @@ import numpy as np
 from scipy.special import log_expit
 from sklearn.utils import check_random_state
 
-from paystreak.bayes._evidence import Witness
+from paystreak.bayes._evidence import SMOOTHING, Witness
 from paystreak.bayes._lookups import Lookups
-from paystreak.bayes._weighting import Weighing, weigh_columns, weigh_pairs
+from paystreak.bayes._weighting import L1, L2, PARENTS, Weighing, weigh_columns, weigh_pairs
 from paystreak.core._base import Classifier
 from paystreak.core._errors import check_number
 from paystreak.core._schema import Array, Table
@@ -83,7 +83,7 @@ class WeightedNaiveBayes(_Weighted):
     """
 
     def __init__(
-        self, smoothing: float = 20.0, l1: float = 1.5, l2: float = 20.0, random_state: Any = None
+        self, smoothing: float = SMOOTHING, l1: float = L1, l2: float = L2, random_state: Any = None
     ) -> None:
         super().__init__(smoothing, l1, l2, random_state)
 
@@ -109,10 +109,10 @@ class WeightedAODE(_Weighted):
 
     def __init__(
         self,
-        n_parents: int = 14,
-        smoothing: float = 20.0,
-        l1: float = 1.5,
-        l2: float = 20.0,
+        n_parents: int = PARENTS,
+        smoothing: float = SMOOTHING,
+        l1: float = L1,
+        l2: float = L2,
         random_state: Any = None,
     ) -> None:
         super().__init__(smoothing, l1, l2, random_state)

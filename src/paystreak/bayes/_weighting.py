@@ -13,6 +13,9 @@ from paystreak.bayes._evidence import Evidence, Witness
 from paystreak.bayes._lookups import Lookups, Term
 from paystreak.core._schema import Array
 
+#: The usual penalties on the weights, and how many columns are paired.
+L1, L2, PARENTS = 1.5, 20.0, 14
+
 
 @dataclass(frozen=True)
 class Weighing:

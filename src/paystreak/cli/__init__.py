@@ -1,10 +1,10 @@
 """The ``paystreak`` command. Commands import the library when they run, so that help is quick."""
 
-from importlib.metadata import version
 from typing import Annotated
 
 import typer
 
+from paystreak import __version__
 from paystreak.cli import (
     _comparing,
     _exploring,
@@ -41,7 +41,7 @@ for command in (
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        print(f"paystreak {version('paystreak')}")
+        print(f"paystreak {__version__}")
         raise typer.Exit
 
 

@@ -12,7 +12,7 @@ from paystreak.core._errors import PaystreakError
 
 if TYPE_CHECKING:
     from paystreak.io._options import ReadOptions
-    from paystreak.workbench._dataset import Roles
+    from paystreak.jobs._dataset import Roles
 
 _MODEL = 'A learner and its options, as "C45 min_leaf=5". Repeatable. Default: five common ones.'
 _MEASURE = (
@@ -47,10 +47,10 @@ def compare(
 ) -> None:
     """Test several learners on the same folds, and say which really differ."""
     from paystreak.evaluate import CrossValidation, compare
+    from paystreak.jobs._comparing import contenders, open_tables
+    from paystreak.jobs._costs import open_costs
     from paystreak.report._comparison import comparison_html, comparison_view
     from paystreak.report._outputs import write_list, write_text
-    from paystreak.workbench._comparing import contenders, open_tables
-    from paystreak.workbench._costs import open_costs
 
     check_suffix(page, "--page", ".html")
     with running([*data, costs], out, page, jobs=jobs) as run:

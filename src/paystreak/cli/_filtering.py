@@ -11,7 +11,7 @@ from paystreak.cli._run import running
 
 if TYPE_CHECKING:
     from paystreak.io._options import ReadOptions
-    from paystreak.workbench._dataset import Roles
+    from paystreak.jobs._dataset import Roles
 
 
 @options.with_options(options.roles, options.reading)
@@ -47,9 +47,9 @@ def filter(
 ) -> None:
     """Edit cells; then normalise, discretise, keep or remove columns. Others stay as written."""
     from paystreak.io._write import write_as
+    from paystreak.jobs._dataset import Dataset
+    from paystreak.jobs._filtering import LEAK, Filters, apply_filters
     from paystreak.report._workbench import filter_view
-    from paystreak.workbench._dataset import Dataset
-    from paystreak.workbench._filtering import LEAK, Filters, apply_filters
 
     filters = Filters(
         edit=tuple(edit or ()),
@@ -99,10 +99,10 @@ def select(
     options of SubsetSearch.
     """
     from paystreak.io._write import write_as
+    from paystreak.jobs._dataset import Dataset
+    from paystreak.jobs._filtering import LEAK
+    from paystreak.jobs._selecting import Choosing, select
     from paystreak.report._workbench import selection_view
-    from paystreak.workbench._dataset import Dataset
-    from paystreak.workbench._filtering import LEAK
-    from paystreak.workbench._selecting import Choosing, select
 
     choosing = Choosing(by, top, gaps, tuple(settings or ()), seed)
     with running([data], out, jobs=jobs) as run:

@@ -13,8 +13,8 @@ from paystreak.cli._terminal import say
 
 if TYPE_CHECKING:
     from paystreak.io._options import ReadOptions
-    from paystreak.workbench._dataset import Roles
-    from paystreak.workbench._protocol import Protocol
+    from paystreak.jobs._dataset import Roles
+    from paystreak.jobs._protocol import Protocol
 
 
 def protocol(
@@ -30,7 +30,7 @@ def protocol(
     weka_folds: options.WekaFolds = False,
     seed: options.Seed = 1,
 ) -> "Protocol":
-    from paystreak.workbench._protocol import Protocol
+    from paystreak.jobs._protocol import Protocol
 
     return Protocol(folds, repeats, split, test, training, weka_folds, seed)
 
@@ -73,14 +73,14 @@ def classify(
     from paystreak.core._settings import configured
     from paystreak.deploy._cluster import cluster
     from paystreak.io._write import check_writable
+    from paystreak.jobs._classifying import classify
+    from paystreak.jobs._costs import open_costs, under_costs
+    from paystreak.jobs._counting import classify_by_counts
+    from paystreak.jobs._dataset import Dataset
     from paystreak.report import tree_dot, tree_svg
     from paystreak.report._outputs import write_list, write_text
     from paystreak.report._tree_text import check_is_tree
     from paystreak.report._workbench import classification_view
-    from paystreak.workbench._classifying import classify
-    from paystreak.workbench._costs import open_costs, under_costs
-    from paystreak.workbench._counting import classify_by_counts
-    from paystreak.workbench._dataset import Dataset
 
     test, seed = protocol.testing(), protocol.seed
     estimator = learner = configured(model, settings or (), "classifier", seed)

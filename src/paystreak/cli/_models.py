@@ -30,8 +30,8 @@ def update(
 ) -> None:
     """Add newly labelled rows to a saved model, without the old data."""
     from paystreak.core._model_file import load, save
+    from paystreak.jobs._updating import update_from_file
     from paystreak.report._workbench import update_view
-    from paystreak.workbench._updating import update_from_file
 
     with running([model, data], None, out, jobs=jobs) as run:
         fitted = load(model)

@@ -10,8 +10,8 @@ from typer import Argument, Option
 
 if TYPE_CHECKING:
     from paystreak.io._options import ReadOptions
+    from paystreak.jobs._dataset import Roles
     from paystreak.ranking import Campaign
-    from paystreak.workbench._dataset import Roles
 
 Command = Callable[..., None]
 
@@ -83,7 +83,7 @@ def roles(
     id: Annotated[str | None, column("Names the rows, and is not learnt from.")] = None,
     ignore: Annotated[list[str] | None, columns("Leave alone")] = None,
 ) -> "Roles":
-    from paystreak.workbench._dataset import Roles
+    from paystreak.jobs._dataset import Roles
 
     return Roles(target, weight, id, tuple(ignore or ()))
 

@@ -15,9 +15,9 @@ from paystreak.core._threads import using_threads
 
 if TYPE_CHECKING:
     from paystreak.io._options import ReadOptions
+    from paystreak.jobs._rank_request import RankRequest
+    from paystreak.jobs._ranking import RankResult
     from paystreak.ranking import Campaign
-    from paystreak.ranking._job import RankResult
-    from paystreak.ranking._request import RankRequest
 
 Folder = Annotated[Path, Option(metavar="DIR", help="The folder for the outputs.")]
 Method = Annotated[
@@ -79,7 +79,7 @@ def rank(
 
     Writes ranking.csv, summary.json, report.html and model.paystreak.
     """
-    from paystreak.ranking._request import RankRequest
+    from paystreak.jobs._rank_request import RankRequest
     from paystreak.report._json import as_json
     from paystreak.report._text import rank_text
 
@@ -128,11 +128,11 @@ def score(
     from paystreak.core._model_file import load
     from paystreak.deploy._cluster import cluster
     from paystreak.io._raw import Remarks
+    from paystreak.jobs._predicting import predict_file
+    from paystreak.jobs._scoring import score_file
     from paystreak.ranking import Ranker
-    from paystreak.ranking._scoring import score_file
     from paystreak.report._outputs import write_list
     from paystreak.report._workbench import listing_view, prediction_view
-    from paystreak.workbench._predicting import predict_file
 
     with running([model, data, exclude], out, jobs=jobs) as run, cluster(scheduler) as mapper:
         fitted = load(model)
@@ -159,7 +159,7 @@ def demo(
     json: options.Json = False,
 ) -> None:
     """Make up a table of phone customers and rank it, to show what Paystreak does."""
-    from paystreak.ranking._demo import true_auc, write_demo
+    from paystreak.jobs._demo import true_auc, write_demo
     from paystreak.report._json import as_json
     from paystreak.report._text import rank_text
 
@@ -182,7 +182,7 @@ def demo(
 def _run(
     request: "RankRequest", out: Path, list_format: str
 ) -> tuple["RankResult", dict[str, Any]]:
-    from paystreak.ranking._job import rank_files
+    from paystreak.jobs._ranking import rank_files
     from paystreak.report._outputs import output_paths, write_outputs
 
     if out.exists() and not out.is_dir():

@@ -15,6 +15,7 @@ from paystreak.core import _progress
 from paystreak.core._errors import PaystreakError
 
 _QUIET_SECONDS = 15
+_WAIT = "Compiling inner loops for this computer. They are kept, so the next run is quicker."
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -46,8 +47,11 @@ def friendly(command: Callable[..., None]) -> Callable[..., None]:
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="backslashreplace")
+        from paystreak.core._compiling import on_first_compile
+
+        listener = _bar if sys.stderr.isatty() else _line
         try:
-            with _progress.listening(_bar if sys.stderr.isatty() else _line):
+            with _progress.listening(listener), on_first_compile(lambda: say(_WAIT, aside=True)):
                 command(**arguments)
         except PaystreakError as error:
             say(f"Error: {error}", aside=True)

@@ -22,8 +22,8 @@ def needing_extra(extra: str, feature: str) -> Iterator[None]:
         yield
     except ImportError as error:
         raise PaystreakError(
-            f"{feature} needs the extra {extra!r} ({error}). In Paystreak's folder, run: "
-            f'pip install ".[{extra}]"'
+            f"{feature} needs the extra {extra!r} ({error}). To add it, run: "
+            f'python -m pip install "paystreak[{extra}]"'
         ) from error
 
 

@@ -7,7 +7,7 @@ from paystreak.bayes._pairs import Factors
 from paystreak.deploy import _expressions as sql
 from paystreak.deploy._inputs import Inputs
 from paystreak.deploy._query import Query
-from paystreak.ranking._aode_scorer import AodeScorer
+from paystreak.ranking._aode._scorer import AodeScorer
 
 #: The logarithm that stands for the term of a level that may not be a parent.
 _NEVER = -1e6

@@ -10,9 +10,9 @@ from paystreak.bayes._lookups import Lookups
 from paystreak.core._schema import Array
 from paystreak.deploy import _expressions as sql
 from paystreak.deploy._inputs import Inputs
-from paystreak.ranking._blend_scorer import BlendScorer, Forest
-from paystreak.ranking._tree_inputs import LARGEST, TreeInput
-from paystreak.ranking._trees import Trees
+from paystreak.ranking._blend._scorer import BlendScorer, Forest
+from paystreak.ranking._blend._tree_inputs import LARGEST, TreeInput
+from paystreak.ranking._blend._trees import Trees
 
 
 def blend_log_odds(scorer: BlendScorer, inputs: Inputs) -> exp.Expr:

@@ -8,7 +8,7 @@ from typing import Any
 
 from paystreak.core._errors import PaystreakError, needing_extra
 from paystreak.core._partitions import on_one_thread
-from paystreak.ranking._scoring import Mapper
+from paystreak.jobs._scoring import Mapper
 
 _PATIENCE = 20
 

@@ -17,7 +17,7 @@ from paystreak.deploy._expressions import FARTHEST_EXPONENT, case, divided, real
 from paystreak.deploy._inputs import Inputs
 from paystreak.deploy._query import Query
 from paystreak.ranking import Ranker
-from paystreak.ranking._aode_scorer import AodeScorer
+from paystreak.ranking._aode._scorer import AodeScorer
 
 
 def to_sql(

@@ -59,6 +59,9 @@ class Comparison:
     evaluations: dict[tuple[str, str], Evaluation]
     positives: dict[str, str]
 
+    def _repr_html_(self) -> str:
+        return f"<p>{self.measure}, tested on {self.tested_on}</p>{self.results.to_html()}"
+
 
 def compare(
     estimators: Mapping[str, Any],

@@ -77,6 +77,16 @@ class Evaluation:
     #: The positions of the classes in their sorted order, which is that of a bare cost matrix.
     _order: Array = field(repr=False)
 
+    def _repr_html_(self) -> str:
+        caveat = "" if self.held_out else ": these are training figures"
+        title = f"<p>Tested on {self.tested_on}{caveat}</p>"
+        if not self.n_rows:
+            return title
+        overall = pd.DataFrame([{n: getattr(self, n) for n in ("accuracy", "kappa", "auc")}], [""])
+        confusion = self.confusion.rename_axis(index="actual", columns="predicted")
+        tables = (overall, self.per_class, confusion)
+        return title + "".join(table.to_html(float_format="{:.6g}".format) for table in tables)
+
     @cached_property
     def confusion(self) -> pd.DataFrame:
         """The weight of rows by actual class (down) and predicted class (across), per repeat."""

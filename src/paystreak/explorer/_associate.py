@@ -19,11 +19,11 @@ from paystreak.explorer._session import Result, Session
 from paystreak.explorer._tables import Opened, add_examples, weights_of
 from paystreak.explorer._widgets import box
 from paystreak.explorer._words import _
+from paystreak.jobs._associating import Mining
+from paystreak.jobs._dataset import Roles
 from paystreak.report import model_text
 from paystreak.report._outputs import write_list
 from paystreak.report._workbench import rules_table
-from paystreak.workbench._associating import Mining
-from paystreak.workbench._dataset import Roles
 
 
 @dataclass(frozen=True)

@@ -24,17 +24,17 @@ from paystreak.explorer._session import Result, Session
 from paystreak.explorer._tables import Opened, add_examples, weights_of
 from paystreak.explorer._widgets import box
 from paystreak.explorer._words import _
+from paystreak.jobs._classifying import classify
+from paystreak.jobs._dataset import Roles
+from paystreak.jobs._protocol import Protocol
 from paystreak.report import _figures as figures
 from paystreak.report import evaluation_text, model_text, tree_svg
 from paystreak.report._command import changed
+from paystreak.report._displayed import Svg
 from paystreak.report._grid import amount, shown
 from paystreak.report._outputs import write_list
-from paystreak.report._svg import Svg
 from paystreak.report._tree_text import is_tree
 from paystreak.report._workbench import View, classification_view
-from paystreak.workbench._classifying import classify
-from paystreak.workbench._dataset import Roles
-from paystreak.workbench._protocol import Protocol
 
 _MOST_CURVES = 30
 

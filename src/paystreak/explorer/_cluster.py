@@ -20,13 +20,13 @@ from paystreak.explorer._visualize import MOST_POINTS, scatter_pane
 from paystreak.explorer._widgets import box
 from paystreak.explorer._words import _
 from paystreak.io import write
+from paystreak.jobs._clustering import Clustering, cluster
+from paystreak.jobs._dataset import Dataset, Roles
 from paystreak.report import dendrogram_svg, model_text
+from paystreak.report._displayed import Svg
 from paystreak.report._grid import amount
-from paystreak.report._svg import Svg
 from paystreak.report._table_figures import sample
 from paystreak.report._workbench import clustering_view
-from paystreak.workbench._clustering import Clustering, cluster
-from paystreak.workbench._dataset import Dataset, Roles
 
 _LEAVES = 30
 

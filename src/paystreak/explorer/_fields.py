@@ -13,7 +13,7 @@ from paystreak.explorer._form import Form
 from paystreak.explorer._guard import MAX_UPLOAD_BYTES
 from paystreak.explorer._tables import Opened, free_path
 from paystreak.explorer._words import _
-from paystreak.workbench._dataset import Roles
+from paystreak.jobs._dataset import Roles
 
 #: Threads change no result, and a list of learners cannot be typed.
 _NOT_OFFERED = ("n_jobs", "helpers")

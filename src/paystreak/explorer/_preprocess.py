@@ -18,8 +18,8 @@ from paystreak.explorer._tables import Opened
 from paystreak.explorer._widgets import box
 from paystreak.explorer._words import _
 from paystreak.io._write import write_as
+from paystreak.jobs._filtering import Filters
 from paystreak.report._table_figures import histogram
-from paystreak.workbench._filtering import Filters
 
 _FORMATS = ["csv", "xlsx", "arff", "parquet", "tsv"]
 

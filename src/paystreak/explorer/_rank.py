@@ -27,12 +27,12 @@ from paystreak.explorer._tables import Opened, Table
 from paystreak.explorer._widgets import box
 from paystreak.explorer._words import _
 from paystreak.io._raw import Remarks
-from paystreak.ranking._job import RankResult, priced, rank_files
-from paystreak.ranking._request import RankRequest
+from paystreak.jobs._rank_request import RankRequest
+from paystreak.jobs._ranking import RankResult, priced, rank_files
 from paystreak.report import _figures as figures
 from paystreak.report._command import changed
 from paystreak.report._outputs import write_list, write_text
-from paystreak.report._page import report_html
+from paystreak.report._page import run_page
 from paystreak.report._summary import summary
 
 _MOST_CLASSES = 200
@@ -58,7 +58,7 @@ def report_of(session: Session, place: int) -> str | None:
 
 
 def _report(result: RankResult) -> str:
-    return report_html(result, summary(result, "csv"))
+    return run_page(result, summary(result, "csv"))
 
 
 def _fields(opened: Opened, form: Form) -> Callable[[], Callable[[], Result]]:

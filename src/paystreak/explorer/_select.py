@@ -18,10 +18,10 @@ from paystreak.explorer._session import Result, Session
 from paystreak.explorer._tables import Opened, add_examples, weights_of
 from paystreak.explorer._widgets import box
 from paystreak.explorer._words import _
+from paystreak.jobs._dataset import Roles
+from paystreak.jobs._filtering import Filters
+from paystreak.jobs._selecting import Choosing, Selection, select
 from paystreak.report import model_text
-from paystreak.workbench._dataset import Roles
-from paystreak.workbench._filtering import Filters
-from paystreak.workbench._selecting import Choosing, Selection, select
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ def _run(opened: Opened, given: dict[str, Any], roles: Roles) -> Result:
 
     script = opened.table.script_of("select", roles, choosing)
     add_examples(script, data)
-    terms = Keywords(weights_of(data) | ({"missing": "level"} if choosing.gaps == "level" else {}))
+    terms = Keywords(weights_of(data) | ({"gaps": "level"} if choosing.gaps == "level" else {}))
     script.add("merits = {}(X, y{})", getattr(measures, choosing.merit), terms)
     script.add("merits = merits.nlargest({})", choosing.top or len(data.inputs))
     if result.search is None:

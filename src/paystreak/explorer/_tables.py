@@ -20,11 +20,11 @@ from paystreak.explorer._script import Code, Keywords, Script
 from paystreak.io._options import ReadOptions
 from paystreak.io._read import Source
 from paystreak.io._write import write
+from paystreak.jobs._dataset import Dataset, Roles
+from paystreak.jobs._editing import Edit
+from paystreak.jobs._filtering import LEAK, Filters, apply_filters
 from paystreak.report._command import changed, command_line
 from paystreak.select._description import Description, describe
-from paystreak.workbench._dataset import Dataset, Roles
-from paystreak.workbench._editing import Edit
-from paystreak.workbench._filtering import LEAK, Filters, apply_filters
 
 
 def free_path(name: str) -> Path:

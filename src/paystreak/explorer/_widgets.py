@@ -11,8 +11,8 @@ from paystreak.explorer._session import Session
 from paystreak.explorer._tables import Table
 from paystreak.explorer._words import _
 from paystreak.io._raw import Remarks
+from paystreak.report._displayed import Svg
 from paystreak.report._figures import Figure
-from paystreak.report._svg import Svg
 
 _MOST_TEXT = 200_000
 

@@ -9,11 +9,11 @@ from paystreak.core._errors import PaystreakError, counted
 from paystreak.core._labels import label_key, label_text
 from paystreak.io._options import ReadOptions
 from paystreak.io._raw import Remarks, Text
-from paystreak.io._read import Source, file_format, naming
+from paystreak.io._read import PARQUET, WORKBOOKS, Source, file_format, naming
 from paystreak.io._separated import records
 from paystreak.io._source import utf8_content
 
-_TABLES = (".xlsx", ".xlsm", ".xls", ".parquet", ".pq", ".arff")
+_TABLES = (".arff", *PARQUET, *WORKBOOKS)
 _SEPARATORS = "\t;|,"
 
 

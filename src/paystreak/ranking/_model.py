@@ -10,8 +10,8 @@ import pandas as pd
 
 from paystreak.core._schema import Array, Schema, Table
 from paystreak.core._threads import chunks, thread_map
-from paystreak.ranking._aode_scorer import AodeScorer
-from paystreak.ranking._blend_scorer import BlendScorer
+from paystreak.ranking._aode._scorer import AodeScorer
+from paystreak.ranking._blend._scorer import BlendScorer
 from paystreak.ranking._features import Features
 
 _ROWS_PER_TASK = 4096

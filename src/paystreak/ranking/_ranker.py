@@ -23,22 +23,22 @@ from paystreak.core._frames import as_series
 from paystreak.core._labels import label_text
 from paystreak.core._schema import Array, Schema, factorize
 from paystreak.core._threads import using_threads
-from paystreak.ranking._aode_method import AodeRecord
-from paystreak.ranking._aode_trials import Trial
-from paystreak.ranking._blend_method import BlendRecord, Member
-from paystreak.ranking._campaign import Campaign
-from paystreak.ranking._classic_method import ClassicRecord, Stage
-from paystreak.ranking._drift import drift, survey
+from paystreak.ranking._aode._method import AodeRecord
+from paystreak.ranking._aode._trials import Trial
+from paystreak.ranking._blend._method import BlendRecord, Member
+from paystreak.ranking._checks._drift import drift, survey
+from paystreak.ranking._checks._repeats import overlap_warnings
+from paystreak.ranking._classic._method import ClassicRecord, Stage
+from paystreak.ranking._classic._recipe import ClassicRecipe
 from paystreak.ranking._held_out import HeldOut, prior_shift
 from paystreak.ranking._labelled import Labelled
-from paystreak.ranking._listing import Listing, build_listing
-from paystreak.ranking._long_listing import Lister
+from paystreak.ranking._lists._campaign import Campaign
+from paystreak.ranking._lists._listing import Listing, build_listing
+from paystreak.ranking._lists._long_listing import Lister
+from paystreak.ranking._lists._profit import CutOff
+from paystreak.ranking._lists._reasons import reason_columns
 from paystreak.ranking._model import Model, Scored
 from paystreak.ranking._profiles import Profile
-from paystreak.ranking._profit import CutOff
-from paystreak.ranking._reasons import reason_columns
-from paystreak.ranking._recipe import ClassicRecipe
-from paystreak.ranking._repeats import overlap_warnings
 from paystreak.ranking._training import EFFORTS, METHODS, Census, Training, train
 from paystreak.ranking._updating import EXTRAS_DROPPED, STALE, coded, updatable, updated
 from paystreak.semisupervised._base import unlabelled_rows

@@ -13,19 +13,19 @@ from paystreak.core._errors import PaystreakError
 from paystreak.core._labels import match, name_key
 from paystreak.core._schema import Table
 from paystreak.core._threads import thread_map
-from paystreak.ranking._aode_method import fit_aode
-from paystreak.ranking._blend_method import fit_blend
-from paystreak.ranking._classic_method import fit_classic
+from paystreak.ranking._aode._method import fit_aode
+from paystreak.ranking._blend._method import fit_blend
+from paystreak.ranking._checks._leaks import leak_warnings
+from paystreak.ranking._checks._repeats import duplicate_warnings
+from paystreak.ranking._checks._screening import screen
+from paystreak.ranking._classic._method import fit_classic
+from paystreak.ranking._classic._recipe import ClassicRecipe
 from paystreak.ranking._features import Features
 from paystreak.ranking._held_out import HeldOut
 from paystreak.ranking._labelled import Labelled
-from paystreak.ranking._leaks import leak_warnings
 from paystreak.ranking._model import Model
 from paystreak.ranking._profiles import Profile, profile
-from paystreak.ranking._recipe import ClassicRecipe
-from paystreak.ranking._repeats import duplicate_warnings
 from paystreak.ranking._sample import Fit, Fold, Sample, outer_folds
-from paystreak.ranking._screening import screen
 
 METHODS = ("blend", "aode", "classic")
 EFFORTS = ("quick", "normal", "thorough")

@@ -10,8 +10,8 @@ from paystreak.core._errors import PaystreakError, listing
 from paystreak.core._labels import label_text, match_labels
 from paystreak.core._schema import Array, Rows, Table
 from paystreak.core._target import Target, encode_target
-from paystreak.ranking._aode_method import AodeRecord
-from paystreak.ranking._aode_scorer import AodeScorer, grouped
+from paystreak.ranking._aode._method import AodeRecord
+from paystreak.ranking._aode._scorer import AodeScorer, grouped
 from paystreak.ranking._model import Model
 from paystreak.ranking._training import Census
 

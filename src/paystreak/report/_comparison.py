@@ -6,6 +6,7 @@ import pandas as pd
 
 from paystreak.evaluate._compare import OF_ONE_CLASS, Comparison
 from paystreak.report import _figures as figures
+from paystreak.report._displayed import Html
 from paystreak.report._grid import grid, shown
 from paystreak.report._html import render
 from paystreak.report._svg import colour
@@ -32,8 +33,8 @@ def comparison_view(result: Comparison) -> View:
     return View(blocks, data)
 
 
-def comparison_html(result: Comparison) -> str:
-    """One offline page: for each table the results, and the learners' curves overlaid."""
+def comparison_html(result: Comparison) -> Html:
+    """What `compare` found, as one offline page: each table's results and curves."""
     sections: list[dict[str, Any]] = []
     charts = {}
     for number, (table, part) in enumerate(result.results.groupby("table", sort=False)):

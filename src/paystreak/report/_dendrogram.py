@@ -10,6 +10,7 @@ from paystreak.cluster import Hierarchical
 from paystreak.core._errors import PaystreakError, check_number, counted
 from paystreak.core._labels import label_text
 from paystreak.report import _svg as svg
+from paystreak.report._displayed import Svg
 
 _ROW, _PLOT, _MARGIN, _TOP = 17, 560, 16, 56
 
@@ -19,9 +20,7 @@ def check_has_merges(model: Any) -> None:
         raise PaystreakError(f"{type(model).__name__} has no dendrogram. Use Hierarchical.")
 
 
-def dendrogram_svg(
-    model: Any, labels: Sequence[Any] | None = None, max_leaves: int = 50
-) -> svg.Svg:
+def dendrogram_svg(model: Any, labels: Sequence[Any] | None = None, max_leaves: int = 50) -> Svg:
     """Draw a fitted `Hierarchical`, coloured by cluster, with a dashed line where it is cut.
 
     `labels` names the rows, which are otherwise numbered from 1. Only the last merges are drawn,

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from paystreak.evaluate import Evaluation
+from paystreak.report._displayed import Text
 from paystreak.report._grid import amount, cross_grid, grid, shown
 
 _FIGURES = {
@@ -27,7 +28,9 @@ _PER_CLASS = {
 }
 
 
-def evaluation_text(evaluation: Evaluation, *, costs: Any = None, beta: float | None = None) -> str:
+def evaluation_text(
+    evaluation: Evaluation, *, costs: Any = None, beta: float | None = None
+) -> Text:
     """The figures of `paystreak.evaluate.assess`, as `paystreak classify` prints them.
 
     `costs` adds the total cost, and `beta` each class's F-measure of that kind.
@@ -36,7 +39,7 @@ def evaluation_text(evaluation: Evaluation, *, costs: Any = None, beta: float | 
     if not evaluation.held_out:
         title += ": these are training figures, which flatter the model"
     if not evaluation.n_rows:
-        return f"{title}\nNo test row has a class, so there are no figures."
+        return Text(f"{title}\nNo test row has a class, so there are no figures.")
     repeated = evaluation.n_repeats > 1
     counts = f"{amount(evaluation.n_correct)} of {amount(evaluation.n_rows)} correct"
     if repeated:
@@ -59,15 +62,14 @@ def evaluation_text(evaluation: Evaluation, *, costs: Any = None, beta: float | 
         for label, row in [*table.iterrows(), ("weighted mean", means)]
     ]
     header = ["class", "rows", *(_PER_CLASS[name] for name in names)]
-    return "\n\n".join(
-        [
-            title,
-            grid(["Accuracy", f"{evaluation.accuracy:.4%}", counts], figures, "<><"),
-            grid(header, by_class, "<>" + ">" * len(names)),
-            f"Confusion matrix{', mean of the repeats' * repeated}\n"
-            + cross_grid(evaluation.confusion, "actual \\ predicted"),
-        ]
-    )
+    blocks = [
+        title,
+        grid(["Accuracy", f"{evaluation.accuracy:.4%}", counts], figures, "<><"),
+        grid(header, by_class, "<>" + ">" * len(names)),
+        f"Confusion matrix{', mean of the repeats' * repeated}\n"
+        + cross_grid(evaluation.confusion, "actual \\ predicted"),
+    ]
+    return Text("\n\n".join(blocks))
 
 
 def evaluation_data(evaluation: Evaluation, costs: Any, beta: float | None) -> dict[str, Any]:

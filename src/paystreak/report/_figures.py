@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from paystreak.ranking._held_out import HeldOut
-from paystreak.ranking._profit import CutOff
+from paystreak.ranking._lists._profit import CutOff
 from paystreak.report._svg import COLOURS, colour
 
 Figure = dict[str, Any]

@@ -5,6 +5,7 @@ from typing import Any
 import jinja2
 from plotly.offline import get_plotlyjs
 
+from paystreak.report._displayed import Html
 from paystreak.report._figures import Figure
 from paystreak.report._grid import shown
 
@@ -18,6 +19,7 @@ _TEMPLATES = jinja2.Environment(
 _TEMPLATES.filters["show"] = shown
 
 
-def render(template: str, charts: dict[str, Figure], **facts: Any) -> str:
+def render(template: str, charts: dict[str, Figure], **facts: Any) -> Html:
     """A page that extends ``page.html``, which draws each chart in the element of that ID."""
-    return _TEMPLATES.get_template(template).render(charts=charts, plotly=get_plotlyjs(), **facts)
+    page = _TEMPLATES.get_template(template)
+    return Html(page.render(charts=charts, plotly=get_plotlyjs(), **facts))

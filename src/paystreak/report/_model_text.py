@@ -25,6 +25,7 @@ from paystreak.ensemble import (
 from paystreak.functions import Logistic, RBFNetwork
 from paystreak.multiclass._schemes import Coded
 from paystreak.ranking import ClassicRecipe
+from paystreak.report._displayed import Text
 from paystreak.report._grid import amount, frame_grid, grid, shown
 from paystreak.report._tree_text import is_tree, tree_text
 from paystreak.select import SubsetSearch
@@ -33,10 +34,10 @@ from paystreak.semisupervised._co_training import Added, CoTraining
 _MOST_LEVELS, _MOST_CLUSTERS, _MOST_ENTRIES, _MOST_LINES = 20, 12, 5, 60
 
 
-def model_text(model: Any) -> str:
+def model_text(model: Any) -> Text:
     """A fitted estimator's name and options, and what there is to show of what it has learnt."""
     check_is_fitted(model)
-    return "\n\n".join(filter(None, [" ".join(repr(model).split()), _body(model)]))
+    return Text("\n\n".join(filter(None, [" ".join(repr(model).split()), _body(model)])))
 
 
 @functools.singledispatch

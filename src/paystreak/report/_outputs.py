@@ -14,9 +14,9 @@ from paystreak.core._model_file import save
 from paystreak.core._schema import factorize, kind_of
 from paystreak.io._read import PARQUET, file_format
 from paystreak.io._write import Parts, write_as
-from paystreak.ranking._job import RankResult
+from paystreak.jobs._ranking import RankResult
 from paystreak.report._json import as_json
-from paystreak.report._page import report_html
+from paystreak.report._page import run_page
 from paystreak.report._summary import summary
 
 # A spreadsheet runs text that begins so, unless it is just a signed number.
@@ -34,7 +34,7 @@ def write_outputs(result: RankResult, folder: Path, list_format: str) -> dict[st
         summary_file, report_file, model_file, *list_files = drafts
         facts = summary(result, list_format)
         write_text(as_json(facts, ascii_only=False) + "\n", summary_file)
-        write_text(report_html(result, facts), report_file)
+        write_text(run_page(result, facts), report_file)
         save(result.ranker, model_file)
         for path in list_files:
             write_list(result.listing.parts, path)

@@ -1,23 +1,40 @@
 """The report: one offline HTML file."""
 
+from importlib.metadata import version
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from paystreak.core._errors import counted
 from paystreak.core._labels import label_text
 from paystreak.core._schema import Schema
-from paystreak.ranking._job import RankResult
+from paystreak.jobs._ranking import RankResult
+from paystreak.ranking import Campaign, Ranker
+from paystreak.ranking._findings import Findings, findings_of
+from paystreak.ranking._lists._profit import CAVEAT
 from paystreak.ranking._profiles import Profile
-from paystreak.ranking._profit import CAVEAT
 from paystreak.report import _figures as figures
+from paystreak.report._displayed import Html
 from paystreak.report._html import render
+from paystreak.report._summary import findings_summary
 from paystreak.report._text import cut_off_sentence, headline, listed_sentence
 
 _LISTED_ROWS, _IMPORTANT_COLUMNS, _EFFECTS, _SEGMENTS = 15, 15, 6, 30
 
 
-def report_html(result: RankResult, summary: dict[str, Any]) -> str:
+def report_html(ranker: Ranker, X: Any, campaign: Campaign | None = None) -> Html:
+    """The report that `paystreak rank` writes, for a fitted ranker and its list of the rows `X`."""
+    found = findings_of(ranker, X, campaign or Campaign())
+    listed = f"The list has {counted(found.listing.n_rows, 'row')}."
+    return _page(found, findings_summary(found), listed)
+
+
+def run_page(result: RankResult, summary: dict[str, Any]) -> Html:
+    return _page(result, summary, listed_sentence(result))
+
+
+def _page(result: Findings, summary: dict[str, Any], listed: str) -> Html:
     ranker, listing = result.ranker, result.listing
     held_out, deciles = ranker._population(), ranker.deciles_
     charts = {
@@ -32,12 +49,16 @@ def report_html(result: RankResult, summary: dict[str, Any]) -> str:
         charts["stages"] = figures.stages(ranker.stages_)
     leading = ranker._profiles[:_EFFECTS]
     top = listing.table.head(_LISTED_ROWS).drop(columns="log_odds")
-    reasons = [f"reason_{n + 1}" for n in range(result.request.campaign.reasons)]
+    reasons = [f"reason_{n + 1}" for n in range(result.campaign.reasons)]
     return render(
         "report.html",
         run=summary,
         headline=headline(result),
-        listed=listed_sentence(result),
+        listed=listed,
+        segment=result.segment,
+        has_reasons=bool(reasons),
+        base_rate=ranker.base_rate,
+        version=version("paystreak"),
         cut_off=listing.cut_off and cut_off_sentence(listing.cut_off),
         caveat=CAVEAT,
         rate=held_out.rate,

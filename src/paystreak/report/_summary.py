@@ -11,11 +11,12 @@ import pandas as pd
 
 from paystreak.core._labels import label_text
 from paystreak.io._pieces import files_of
+from paystreak.jobs._rank_request import RankRequest
+from paystreak.jobs._ranking import RankResult
 from paystreak.ranking import Ranker
-from paystreak.ranking._job import RankResult
-from paystreak.ranking._listing import Listing
-from paystreak.ranking._profit import CAVEAT
-from paystreak.ranking._request import RankRequest
+from paystreak.ranking._findings import Findings
+from paystreak.ranking._lists._listing import Listing
+from paystreak.ranking._lists._profit import CAVEAT
 from paystreak.report._command import command_line
 
 _PACKAGES = (
@@ -32,12 +33,21 @@ _PACKAGES = (
 
 def summary(result: RankResult, list_format: str) -> dict[str, Any]:
     """Nothing here depends on the time, the thread count or where the outputs go."""
-    ranker, census = result.ranker, result.ranker._census
     settings = _settings(result.request) | {"format": list_format}
     files = [file for path in result.request.inputs for file in files_of(path)]
+    return findings_summary(result) | {
+        "command": _command(settings),
+        "settings": settings,
+        "inputs": [{"path": path, "sha256": _checksum(path)} for path in files],
+        "versions": {"python": platform.python_version()} | {n: version(n) for n in _PACKAGES},
+    }
+
+
+def findings_summary(result: Findings) -> dict[str, Any]:
+    ranker, census = result.ranker, result.ranker._census
     return {
         "method": ranker.method,
-        "target": result.request.target,
+        "target": result.target,
         "positive": label_text(ranker.positive_),
         "labelled_rows": census.rows,
         "positives": census.positives,
@@ -56,10 +66,6 @@ def summary(result: RankResult, list_format: str) -> dict[str, Any]:
         "classic": None if result.added is None else _classic(ranker, result.added),
         "deciles": ranker.deciles_.to_dict("records"),
         "segments": None if result.segments is None else result.segments.to_dict("records"),
-        "command": _command(settings),
-        "settings": settings,
-        "inputs": [{"path": path, "sha256": _checksum(path)} for path in files],
-        "versions": {"python": platform.python_version()} | {n: version(n) for n in _PACKAGES},
     }
 
 

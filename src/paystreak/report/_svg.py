@@ -5,6 +5,8 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 from rich.cells import cell_len, set_cell_size
 
+from paystreak.report._displayed import Svg
+
 FONT_SIZE = 13
 INK, LINE = "#1f2933", "#9aa5b1"
 #: Okabe and Ito's colours, which stay apart for colour-blind readers.
@@ -13,13 +15,6 @@ COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#b
 _FONTS = "system-ui, 'Segoe UI', 'Noto Sans CJK SC', 'Microsoft YaHei', 'PingFang SC', sans-serif"
 _NOT_XML = re.compile("[\x00-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
 _LONGEST = 30
-
-
-class Svg(str):
-    """SVG text, which a notebook shows as a picture."""
-
-    def _repr_svg_(self) -> str:
-        return str(self)
 
 
 def canvas(width: float, height: float, title: str) -> Element:

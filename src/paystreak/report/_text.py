@@ -4,16 +4,17 @@ import pandas as pd
 
 from paystreak.core._errors import counted, listing
 from paystreak.core._labels import label_text
-from paystreak.ranking._job import RankResult
-from paystreak.ranking._profit import CAVEAT, CutOff
+from paystreak.jobs._ranking import RankResult
+from paystreak.ranking._findings import Findings
+from paystreak.ranking._lists._profit import CAVEAT, CutOff
 from paystreak.report._grid import grid, shown
 
 _LEADING = 5
 
 
-def headline(result: RankResult) -> str:
+def headline(result: Findings) -> str:
     gain, positive = result.ranker.deciles_["gain"][0], label_text(result.ranker.positive_)
-    outcome = f"{result.request.target} is {positive}"
+    outcome = f"{result.target} is {positive}"
     return f"The top 10% of the list hold {gain:.0%} of the rows where {outcome}."
 
 

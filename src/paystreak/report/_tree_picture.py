@@ -7,6 +7,7 @@ from xml.etree.ElementTree import Element
 
 from paystreak.core._errors import check_number, counted
 from paystreak.report import _svg as svg
+from paystreak.report._displayed import Svg
 from paystreak.report._tree_text import nodes_of, tally
 from paystreak.trees import Node
 
@@ -14,7 +15,7 @@ _MOST_NODES = 300
 _LEVEL, _BOX, _GAP, _MARGIN, _PADDING = 104, 46, 12, 16, 20
 
 
-def tree_svg(model: Any, max_depth: int | None = None) -> svg.Svg:
+def tree_svg(model: Any, max_depth: int | None = None) -> Svg:
     """Draw a fitted tree. Each box has a bar of its classes; pointing at it gives the weights.
 
     Only `max_depth` levels of tests are drawn: by default, as many as keep to 300 nodes.

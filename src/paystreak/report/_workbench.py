@@ -9,20 +9,20 @@ import pandas as pd
 from paystreak.associate import Apriori
 from paystreak.core._errors import counted, listing
 from paystreak.core._settings import options_of
-from paystreak.ranking._listing import Listing
-from paystreak.ranking._profit import CAVEAT
+from paystreak.jobs._classifying import Classification
+from paystreak.jobs._clustering import Clustering
+from paystreak.jobs._filtering import Filtered
+from paystreak.jobs._predicting import Predictions
+from paystreak.jobs._selecting import Selection
+from paystreak.jobs._updating import Update
+from paystreak.ranking._lists._listing import Listing
+from paystreak.ranking._lists._profit import CAVEAT
 from paystreak.report._evaluation_text import evaluation_data, evaluation_text
 from paystreak.report._grid import amount, cross_grid, frame_grid, grid
 from paystreak.report._model_text import model_text
 from paystreak.report._summary import listing_summary
 from paystreak.report._text import cut_off_sentence
 from paystreak.report._tree_text import is_tree
-from paystreak.workbench._classifying import Classification
-from paystreak.workbench._clustering import Clustering
-from paystreak.workbench._filtering import Filtered
-from paystreak.workbench._predicting import Predictions
-from paystreak.workbench._selecting import Selection
-from paystreak.workbench._updating import Update
 
 _PREVIEW_ROWS, _MOST_BINS = 20, 20
 #: What the ensembles find out about themselves.
@@ -85,7 +85,7 @@ def classification_view(
     if is_tree(model):
         data["nodes"] = [vars(node) for node in model.nodes_]
     data |= {name: getattr(model, f"{name}_") for name in _LEARNT if hasattr(model, f"{name}_")}
-    blocks = [text, evaluation_text(result.evaluation, costs=costs, beta=beta)]
+    blocks: list[str] = [text, evaluation_text(result.evaluation, costs=costs, beta=beta)]
     if predictions:
         data["predictions"] = table = result.predictions
         is_wrong = table["actual"].notna() & (table["actual"] != table["prediction"])
@@ -143,7 +143,7 @@ def clustering_view(result: Clustering) -> View:
 def rules_view(model: Apriori, *, item_sets: bool) -> View:
     names = ["n_rows", "support", "min_count", "min_metric", "n_cycles", "cut_short", "rules"]
     data = _identity(model) | {name: getattr(model, f"{name}_") for name in names}
-    blocks = [model_text(model)]
+    blocks: list[str] = [model_text(model)]
     if item_sets:
         data["item_sets"] = sets = model.item_sets_
         blocks += [

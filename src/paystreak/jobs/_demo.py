@@ -11,9 +11,9 @@ from paystreak.core import _progress
 from paystreak.core._schema import Array
 from paystreak.evaluate import auc
 from paystreak.io import write
-from paystreak.ranking._campaign import Campaign
-from paystreak.ranking._job import RankResult
-from paystreak.ranking._request import RankRequest
+from paystreak.jobs._rank_request import RankRequest
+from paystreak.jobs._ranking import RankResult
+from paystreak.ranking._lists._campaign import Campaign
 
 TARGET, ID, POSITIVE = "upgraded", "customer_id", "yes"
 

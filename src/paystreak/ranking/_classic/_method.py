@@ -9,9 +9,9 @@ from sklearn.base import clone
 from paystreak.core._schema import Array
 from paystreak.core._threads import thread_map
 from paystreak.evaluate._order import d1, d2, weighted_auc
-from paystreak.ranking._aode_scorer import AodeScorer
+from paystreak.ranking._aode._scorer import AodeScorer
 from paystreak.ranking._calibration import mixes
-from paystreak.ranking._recipe import ClassicRecipe
+from paystreak.ranking._classic._recipe import ClassicRecipe
 from paystreak.ranking._sample import Fit, Fold, Sample
 from paystreak.select import SubsetSearch
 from paystreak.semisupervised._co_training import Added

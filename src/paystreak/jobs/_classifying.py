@@ -14,7 +14,7 @@ from paystreak.evaluate._assess import Examples
 from paystreak.evaluate._evaluation import Evaluation
 from paystreak.evaluate._testing import SuppliedSet, Testing
 from paystreak.io._raw import Remarks
-from paystreak.workbench._dataset import Dataset
+from paystreak.jobs._dataset import Dataset
 
 
 @dataclass(frozen=True)

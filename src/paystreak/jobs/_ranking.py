@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -11,14 +10,10 @@ from scipy.special import expit, logit
 
 from paystreak.core._errors import PaystreakError, counted
 from paystreak.core._frames import side_by_side
-from paystreak.core._labels import label_text, match, name_key
+from paystreak.core._labels import match, name_key
 from paystreak.core._schema import Array
 from paystreak.core._settings import configured
-from paystreak.ranking._listing import Listing
-from paystreak.ranking._long_listing import Lister
-from paystreak.ranking._profit import Ledger
-from paystreak.ranking._ranker import Ranker
-from paystreak.ranking._request import (
+from paystreak.jobs._rank_request import (
     ROLES,
     NewRows,
     RankRequest,
@@ -26,27 +21,20 @@ from paystreak.ranking._request import (
     score_rows,
     unlabelled_rows,
 )
-from paystreak.ranking._scoring import list_pieces, named_remarks
+from paystreak.jobs._scoring import list_pieces, named_remarks
+from paystreak.ranking._findings import Findings, added_rows
+from paystreak.ranking._lists._listing import Listing
+from paystreak.ranking._lists._long_listing import Lister
+from paystreak.ranking._lists._profit import Ledger
+from paystreak.ranking._ranker import Ranker
 from paystreak.ranking._training import Training
 
 
 @dataclass(frozen=True)
-class RankResult:
-    """A run's model and list. `ranked` says which rows the list is of.
-
-    `added` has the rows that the classic recipe co-trained on, named as in the list.
-    `sampled_from` is the number of labelled rows, if only a sample of them was learnt from.
-    """
+class RankResult(Findings):
+    """The findings of a run. The rows in `added` are named as in the list."""
 
     request: RankRequest
-    ranker: Ranker
-    listing: Listing
-    ranked: Literal["score_file", "unlabelled_rows", "out_of_fold"]
-    segments: pd.DataFrame | None
-    added: pd.DataFrame | None
-    sampled_from: int | None
-    notes: list[str]
-    warnings: list[str]
 
 
 def rank_files(request: RankRequest) -> RankResult:
@@ -80,19 +68,20 @@ def rank_files(request: RankRequest) -> RankResult:
     if request.score is not None and y.hasnans:
         read.notes.append(f"Ignored the unlabelled rows in {request.train.name}.")
     return RankResult(
-        request,
-        ranker,
-        listing,
-        "score_file"
+        ranker=ranker,
+        target=request.target,
+        campaign=request.campaign,
+        listing=listing,
+        ranked="score_file"
         if request.score
-        else "out_of_fold"
-        if new.frame is None
-        else "unlabelled_rows",
-        None if segments is None else ranker.quality_by(segments),
-        _added(ranker, new.frame, new.row_numbers) if request.method == "classic" else None,
-        drawn.sampled_from if drawn else None,
-        read.notes + ranker.notes_ + listing.notes,
-        ranker.warnings_ + read.warnings + listing.warnings,
+        else ("out_of_fold" if new.frame is None else "unlabelled_rows"),
+        notes=read.notes + ranker.notes_ + listing.notes,
+        warnings=ranker.warnings_ + read.warnings + listing.warnings,
+        added=_added(ranker, new.frame, new.row_numbers),
+        segment=request.segment,
+        segments=None if segments is None else ranker.quality_by(segments),
+        sampled_from=drawn.sampled_from if drawn else None,
+        request=request,
     )
 
 
@@ -120,10 +109,11 @@ def _listing(ranker: Ranker, training: Training, train: TrainingFile, new: NewRo
     )
 
 
-def _added(ranker: Ranker, new: pd.DataFrame | None, row_numbers: Array) -> pd.DataFrame:
-    added = ranker.added_.sort_values("votes", ascending=False, kind="stable", ignore_index=True)
-    places = added["row"].to_numpy()
-    added = added.assign(row=row_numbers[places], label=added["label"].map(label_text))
+def _added(ranker: Ranker, new: pd.DataFrame | None, row_numbers: Array) -> pd.DataFrame | None:
+    if (added := added_rows(ranker)) is None:
+        return None
+    places = added["row"].to_numpy() - 1
+    added = added.assign(row=row_numbers[places])
     if new is not None and ranker.id_column is not None:
         (j,) = match([ranker.id_column], list(new.columns), name_key)
         if j >= 0:
@@ -150,4 +140,5 @@ def priced(result: RankResult, value: float, cost: float) -> RankResult:
         cut_off=ledger.cut_off(result.ranker._population()),
         profit_curve=ledger.curve(),
     )
-    return replace(result, request=replace(result.request, campaign=campaign), listing=listing)
+    request = replace(result.request, campaign=campaign)
+    return replace(result, request=request, campaign=campaign, listing=listing)

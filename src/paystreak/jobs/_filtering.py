@@ -8,11 +8,11 @@ import pandas as pd
 from paystreak.core._errors import PaystreakError, listing
 from paystreak.core._ranges import positions_of
 from paystreak.core._schema import Array, kind_of
+from paystreak.jobs._dataset import Dataset
+from paystreak.jobs._editing import Edit
 from paystreak.preprocess import Discretizer, MDLDiscretizer, Normalizer
 from paystreak.preprocess._mdl import Criterion
 from paystreak.preprocess._selector import remaining
-from paystreak.workbench._dataset import Dataset
-from paystreak.workbench._editing import Edit
 
 LEAK = (
     "This used every row's class, so a learner tested on the written table will look better than "

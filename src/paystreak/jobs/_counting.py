@@ -19,9 +19,9 @@ from paystreak.evaluate._assess import Examples
 from paystreak.io._options import ReadOptions
 from paystreak.io._pieces import Piece, Remarked, pieces
 from paystreak.io._raw import Remarks
-from paystreak.ranking._scoring import Mapper, peeked
-from paystreak.workbench._classifying import Classification, supplied
-from paystreak.workbench._dataset import Dataset, Roles
+from paystreak.jobs._classifying import Classification, supplied
+from paystreak.jobs._dataset import Dataset, Roles
+from paystreak.jobs._scoring import Mapper, peeked
 
 
 @dataclass(frozen=True)

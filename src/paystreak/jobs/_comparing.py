@@ -9,8 +9,8 @@ from paystreak.core._errors import PaystreakError
 from paystreak.core._settings import configured
 from paystreak.io._options import ReadOptions
 from paystreak.io._raw import Remarks
-from paystreak.workbench._costs import Costs, under_costs
-from paystreak.workbench._dataset import Dataset, Roles
+from paystreak.jobs._costs import Costs, under_costs
+from paystreak.jobs._dataset import Dataset, Roles
 
 DEFAULT_LEARNERS = ("C45", "NaiveBayes", "AODE", "Logistic", "RandomForest")
 

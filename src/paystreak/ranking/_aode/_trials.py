@@ -12,7 +12,7 @@ from paystreak.core._schema import Array
 from paystreak.ensemble._margin_boost import Boosting
 from paystreak.ensemble._schedule import CLASSIC, passes_of
 from paystreak.evaluate._order import auc_gain
-from paystreak.ranking._aode_scorer import AodeScorer
+from paystreak.ranking._aode._scorer import AodeScorer
 from paystreak.ranking._calibration import Mix, fit_mix
 from paystreak.ranking._sample import Sample, outer_folds
 from paystreak.semisupervised import CoTraining

@@ -8,8 +8,8 @@ import numpy as np
 
 from paystreak.bayes._lookups import Lookups
 from paystreak.core._schema import Array, Schema, Table
-from paystreak.ranking._tree_inputs import TreeInput, input_matrix
-from paystreak.ranking._trees import Trees
+from paystreak.ranking._blend._tree_inputs import TreeInput, input_matrix
+from paystreak.ranking._blend._trees import Trees
 
 
 @dataclass(frozen=True)

@@ -6,18 +6,16 @@ import numpy as np
 
 from paystreak.bayes._evidence import Witness
 from paystreak.bayes._lookups import Lookups
-from paystreak.bayes._weighting import weigh_columns, weigh_pairs
+from paystreak.bayes._weighting import L1, L2, PARENTS, weigh_columns, weigh_pairs
 from paystreak.core._schema import Array
 from paystreak.core._threads import thread_map
 from paystreak.evaluate._order import weighted_auc
-from paystreak.ranking._blend_scorer import BlendScorer
-from paystreak.ranking._boosting import Groundwork, Recipe, boost
+from paystreak.ranking._blend._boosting import Groundwork, Recipe, boost
+from paystreak.ranking._blend._scorer import BlendScorer
 from paystreak.ranking._calibration import Mix, mixes
 from paystreak.ranking._sample import Fit, Fold, Sample
 
 _INNER_FOLDS = 10
-_L1, _L2 = 1.5, 20.0
-_PARENTS = 14
 _ROWS_AT_FULL_CARE, _FASTEST_PACE = 50_000, 3.0
 
 _CORRECTING = Recipe(
@@ -68,8 +66,8 @@ def fit_blend(sample: Sample, folds: list[Fold], effort: str) -> Fit[BlendScorer
     def bayes(fold: Fold | None) -> tuple[Groundwork, Lookups]:
         rows = sample if fold is None else sample.take(fold.train)
         witness = Witness(rows.table, rows.hits, rows.weights, rows.plan(_INNER_FOLDS))
-        columns = weigh_columns(witness, _L1, _L2)
-        return Groundwork.of(columns, n_columns), weigh_pairs(columns, _PARENTS, _L1, _L2).lookups
+        columns = weigh_columns(witness, L1, L2)
+        return Groundwork.of(columns, n_columns), weigh_pairs(columns, PARENTS, L1, L2).lookups
 
     groundwork, pairs = zip(*thread_map(bayes, [None, *folds], "Weighing the columns"), strict=True)
     members = {

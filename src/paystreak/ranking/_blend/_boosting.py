@@ -17,10 +17,10 @@ from paystreak.core import _progress
 from paystreak.core._errors import PaystreakError
 from paystreak.core._schema import Array
 from paystreak.core._threads import thread_map
-from paystreak.ranking._blend_scorer import BlendScorer, Forest
+from paystreak.ranking._blend._scorer import BlendScorer, Forest
+from paystreak.ranking._blend._tree_inputs import TreeInput, input_matrix, training_inputs
+from paystreak.ranking._blend._trees import Trees
 from paystreak.ranking._sample import Fold, Sample
-from paystreak.ranking._tree_inputs import TreeInput, input_matrix, training_inputs
-from paystreak.ranking._trees import Trees
 
 _STEP = 10
 #: The final model has more rows than a fold's, and can use somewhat more trees.

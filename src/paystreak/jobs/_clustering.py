@@ -11,7 +11,7 @@ from paystreak.cluster._clusterer import NOISE
 from paystreak.core import _progress
 from paystreak.core._errors import PaystreakError
 from paystreak.core._frames import side_by_side
-from paystreak.workbench._dataset import Dataset
+from paystreak.jobs._dataset import Dataset
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from paystreak.core._schema import Array
 from paystreak.core._threads import thread_map
 from paystreak.preprocess._axis import Axis, Spread
 from paystreak.preprocess._mdl import mdl_cuts
-from paystreak.ranking._aode_scorer import AodeScorer, grouped
-from paystreak.ranking._aode_trials import Trial, tried
+from paystreak.ranking._aode._scorer import AodeScorer, grouped
+from paystreak.ranking._aode._trials import Trial, tried
 from paystreak.ranking._calibration import mixes
 from paystreak.ranking._sample import Fit, Fold, Sample
 from paystreak.select._gain import column_merits

@@ -16,11 +16,11 @@ from paystreak.core._labels import label_text, match_labels
 from paystreak.core._schema import Array, factorize
 from paystreak.io._raw import Remarks
 from paystreak.io._write import Parts
-from paystreak.ranking._campaign import Campaign
+from paystreak.ranking._checks._repeats import repeated_ids
 from paystreak.ranking._held_out import HeldOut
+from paystreak.ranking._lists._campaign import Campaign
+from paystreak.ranking._lists._profit import CutOff, Ledger
 from paystreak.ranking._model import Scored
-from paystreak.ranking._profit import CutOff, Ledger
-from paystreak.ranking._repeats import repeated_ids
 
 NEEDS_ID = "--exclude needs to know which column holds the IDs: name it with --id."
 

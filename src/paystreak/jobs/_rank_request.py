@@ -18,9 +18,9 @@ from paystreak.core._schema import Array, Schema
 from paystreak.io._options import ReadOptions
 from paystreak.io._pieces import Piece, is_big, pieces
 from paystreak.io._read import Source
-from paystreak.ranking._campaign import Campaign
-from paystreak.ranking._drawing import Drawn, draw
-from paystreak.ranking._scoring import Reading, carried, with_exclusions
+from paystreak.jobs._drawing import Drawn, draw
+from paystreak.jobs._scoring import Reading, carried, with_exclusions
+from paystreak.ranking._lists._campaign import Campaign
 
 _MOST_SEGMENTS = 500
 ROLES = ("id", "target", "weight", "group", "time", "segment")

@@ -17,9 +17,9 @@ from paystreak.io._options import ReadOptions
 from paystreak.io._pieces import Piece, is_big, pieces
 from paystreak.io._raw import Remarks, Text
 from paystreak.io._read import Source
-from paystreak.ranking._campaign import Campaign
-from paystreak.ranking._listing import NEEDS_ID, Listing
-from paystreak.ranking._long_listing import Lister, Part
+from paystreak.ranking._lists._campaign import Campaign
+from paystreak.ranking._lists._listing import NEEDS_ID, Listing
+from paystreak.ranking._lists._long_listing import Lister, Part
 from paystreak.ranking._ranker import Ranker
 
 #: `map`, here or on other machines. Results come in order.

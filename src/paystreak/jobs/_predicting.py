@@ -20,8 +20,8 @@ from paystreak.io._raw import Remarks
 from paystreak.io._read import Source
 from paystreak.io._spool import Spool
 from paystreak.io._write import Parts
-from paystreak.ranking._campaign import Campaign
-from paystreak.ranking._scoring import Mapper, Reading, peeked
+from paystreak.jobs._scoring import Mapper, Reading, peeked
+from paystreak.ranking._lists._campaign import Campaign
 
 
 @dataclass(frozen=True)

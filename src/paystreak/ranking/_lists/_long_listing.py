@@ -17,11 +17,11 @@ from paystreak.io._pieces import Remarked
 from paystreak.io._raw import Remarks
 from paystreak.io._spool import Spool
 from paystreak.io._write import Parts
-from paystreak.ranking._campaign import Campaign
-from paystreak.ranking._drift import Seen, drift, survey
-from paystreak.ranking._listing import Listing, Shape, is_excluded
+from paystreak.ranking._checks._drift import Seen, drift, survey
+from paystreak.ranking._lists._campaign import Campaign
+from paystreak.ranking._lists._listing import Listing, Shape, is_excluded
+from paystreak.ranking._lists._profit import Ledger
 from paystreak.ranking._model import Scored
-from paystreak.ranking._profit import Ledger
 
 if TYPE_CHECKING:
     from paystreak.ranking._ranker import Ranker

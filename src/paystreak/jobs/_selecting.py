@@ -7,9 +7,9 @@ import pandas as pd
 
 from paystreak.core._errors import PaystreakError, check_number
 from paystreak.core._settings import configured
-from paystreak.select._gain import Missing, merits_of
+from paystreak.jobs._dataset import Dataset
+from paystreak.select._gain import Gaps, merits_of
 from paystreak.select._search import SubsetSearch
-from paystreak.workbench._dataset import Dataset
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class Choosing:
 
     by: Literal["information_gain", "gain_ratio", "subsets"] = "information_gain"
     top: int | None = None
-    gaps: Missing = "spread"
+    gaps: Gaps = "spread"
     set: tuple[str, ...] = ()
     seed: int = 1
 

@@ -21,9 +21,9 @@ from paystreak.ensemble._schedule import CLASSIC, passes_of
 from paystreak.evaluate._folds import Structure
 from paystreak.functions import RBFNetwork
 from paystreak.preprocess._axis import Axis
-from paystreak.ranking._aode_scorer import AodeScorer, grouped
+from paystreak.ranking._aode._scorer import AodeScorer, grouped
+from paystreak.ranking._classic._shortlist import shortlist
 from paystreak.ranking._sample import Sample
-from paystreak.ranking._shortlist import shortlist
 from paystreak.select._search import RACING, SubsetSearch
 from paystreak.select._validation import Scoring
 from paystreak.semisupervised._base import SemiSupervised

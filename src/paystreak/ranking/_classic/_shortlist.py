@@ -7,7 +7,7 @@ import numpy as np
 from paystreak.core._schema import Array, Table
 from paystreak.preprocess._axis import Axis
 from paystreak.preprocess._mdl import mdl_bins
-from paystreak.ranking._aode_scorer import grouped
+from paystreak.ranking._aode._scorer import grouped
 from paystreak.ranking._sample import Sample
 from paystreak.select._gain import column_merits
 
