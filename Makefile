@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint docs bench
+.PHONY: demo test lint docs coverage bench
 
 demo: .venv/.has-core
 	$(BIN)/paystreak demo
 
 test: .venv/.has-test
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
+
+coverage: .venv/.has-test
+	NUMBA_DISABLE_JIT=1 $(BIN)/pytest --numprocesses auto --dist loadgroup --cov paystreak
 
 lint: .venv/.has-lint
 	$(BIN)/ruff check .

@@ -2,9 +2,11 @@
 
 `paystreak score` on made-up files of 30 columns, from the file to the ordered list. The peer is
 DuckDB reading the same file, sorting its IDs by a column and writing them: what any ordered list
-costs before a row is scored. It needs 8 GB of disk in the temporary folder.
+costs before a row is scored. The last column is an estimate, at the measured rate. The script needs
+8 GB of disk in the temporary folder.
 """
 
+import os
 import sys
 import tempfile
 from pathlib import Path
@@ -34,7 +36,7 @@ def main(folder):
     for method in ("blend", "aode"):
         terms = ["--target=outcome", "--id=id", f"--method={method}", f"--out={folder / method}"]
         process([*PAYSTREAK, "rank", folder / "train.parquet", *terms])
-    head("Rows", "File", "Method", "Reasons", "Time", "Rows a second", "Memory", "Over bare sort")
+    head("Rows", "File", "Method", "Reasons", "Time", "Memory", "Over bare sort", "A billion rows")
     for n_rows, suffix, method, reasons in [
         (5_000_000, "csv", "aode", "0"),
         (20_000_000, "csv", "aode", "0"),
@@ -49,8 +51,9 @@ def main(folder):
         terms = [f"--out={out}", f"--reasons={reasons}"]
         took, peak, _ = process([*PAYSTREAK, "score", model, data, *terms])
         peer = process([sys.executable, "-c", PEER, data, out])[0]
-        speed = (f"{took:.0f} s", f"{round(n_rows / took, -3):,.0f}", f"{peak / 1e3:.1f} GB")
-        row(f"{n_rows:,}", suffix, f"`{method}`", reasons, *speed, times(took / peer))
+        cost = (f"{took:.0f} s", f"{peak / 1e3:.1f} GB", times(took / peer))
+        hours = 1e9 / n_rows * took * os.cpu_count() / 3600
+        row(f"{n_rows:,}", suffix, f"`{method}`", reasons, *cost, f"{hours:.1f} core-hours")
 
 
 with tempfile.TemporaryDirectory() as name:

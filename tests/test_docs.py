@@ -10,22 +10,46 @@ from typer.testing import CliRunner
 
 import paystreak
 from paystreak.cli import app
+from paystreak.core._catalogue import ESTIMATORS
+from paystreak.core._settings import leaflet
 
 DOCS = Path(__file__).parents[1] / "docs"
 
 
+EXAMPLE = re.compile(r"^```python\n(.*?)^```|^\$ paystreak ([^\n]*)", re.DOTALL | re.MULTILINE)
+PAGES = [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]
+
+
 @pytest.mark.parametrize(
-    ("page", "result"), [("ranking.md", "ranking"), ("estimators.md", "scores")]
+    "page",
+    [page for page in PAGES if EXAMPLE.search(page.read_text("utf-8")) and page.stem != "lab"],
+    ids=lambda page: page.name,
 )
-def test_the_example_runs(page, result, tmp_path, monkeypatch):
+def test_the_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     X, y = customers(600)
     X["customer_id"] = range(600)
-    paystreak.write(X.assign(upgraded=y)[:450], "labelled.csv")
-    paystreak.write(X[450:], "new.csv")
-    (code,) = re.findall(r"```python\n(.*?)```", (DOCS / page).read_text("utf-8"), re.DOTALL)
-    exec(code, names := {})
-    assert len(names[result]) == {"ranking": 100, "scores": 8192}[result]
+    table = X.assign(upgraded=y)
+    for name in ("labelled.csv", "customers.xlsx"):
+        paystreak.write(table[:350], name)
+    paystreak.write(table[350:450], "newly_labelled.csv")
+    for name in ("new.csv", "next_month.xlsx", "next_month.csv", "next_month/part.parquet"):
+        paystreak.write(X[450:], name)
+    names = {}
+    for code, line in EXAMPLE.findall(page.read_text("utf-8")):
+        exec(code, names)
+        if line:
+            result = CliRunner().invoke(app, shlex.split(line))
+            assert result.exit_code == 0, result.output
+
+
+def test_the_comparison_with_weka_names_real_options():
+    table = (DOCS / "weka.md").read_text("utf-8").partition("## ")[0]
+    for _, ours, options in (line.split(" | ") for line in table.splitlines() if "`-" in line):
+        learners = [name for name in re.findall(r"`(\w+)`", ours) if name in ESTIMATORS]
+        known = {option.name for name in learners for option in leaflet(name).options}
+        named = set(re.findall(r"`-[^`]*` `([a-z_]+)", options))
+        assert not learners or named <= known
 
 
 def test_the_lab_runs(tmp_path, monkeypatch):

@@ -163,3 +163,32 @@ def test_every_option_of_every_learner_is_described(run):
 def test_a_mistake_gets_one_message_and_writes_nothing(run, line, message):
     assert message in run(line, code=2).stderr
     assert {path.name for path in Path().iterdir()} == {"train.csv", "new.csv"}
+
+
+def test_cells_are_edited_before_the_filters(run):
+    Path("t.csv").write_text("a=b,day,y\n1,2024-01-31,p\n2,2024-02-01,q\n3,2024-02-02,p\n")
+    edits = "--edit 3:a=b=5 --edit 1:day=2020-05-06 --edit 2:y=x=z --edit 1:y="
+    run(f"filter t.csv {edits} --normalize 1 --out new.csv")
+    assert Path("new.csv").read_text().split() == [
+        "a=b,day,y",
+        "0,2020-05-06,",
+        "0.25,2024-02-01,x=z",
+        "1,2024-02-02,p",
+    ]
+    for edit, complaint in [
+        ("4:y=p", "no row 4"),
+        ("1:z=p", "no column 'z'"),
+        ("1:a=b=many", "needs a number"),
+        ("1:day=soon", "needs a date"),
+        ("y=p", "ROW:COLUMN=VALUE"),
+    ]:
+        assert complaint in run(f"filter t.csv --edit {edit}", code=2).stderr
+
+
+@pytest.mark.parametrize("command", ["filter t.csv --remove n --out", "convert t.csv"])
+def test_untidy_text_reads_the_same_from_parquet(run, command):
+    Path("t.csv").write_text("price,answer,code,n\n$1.5,Yes,007,1\n$2,yes ,8,2\n$3,Yes,9,3\n")
+    run(f"{command} t.parquet")
+    columns = ["price", "answer", "code"]
+    assert paystreak.read("t.parquet")[columns].equals(paystreak.read("t.csv")[columns])
+    assert paystreak.read("t.parquet", verbatim=True)["price"][0] == "$1.5"

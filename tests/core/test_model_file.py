@@ -109,6 +109,8 @@ def set_to(value):
     [
         ("Logistic", "means", set_to(-1e6)),  # took SciPy's sparse product out of bounds
         ("AODE", "arities", set_to(2**31 - 1)),  # filled the memory
+        ("Apriori", "lasts", set_to(-(2**40))),
+        ("Hierarchical", "_centres", set_to(np.nan)),
         ("C45", "counts", set_to(np.inf)),
         ("OneVsOne", "_code", set_to(5)),
         ("RandomForest", "feature_importances_", lambda _: npy(np.zeros(9))),

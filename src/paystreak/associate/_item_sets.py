@@ -73,7 +73,8 @@ class ItemSets:
             and self.sizes.ndim == 1
             and self.sizes.max() <= LARGEST_SIZE
             and np.array_equal(self.sizes[self.parents[1:]] + 1, self.sizes[1:])
-            and bool((self.lasts[1:] < n_items).all())
+            and bool(((self.lasts[1:] >= 0) & (self.lasts[1:] < n_items)).all())
+            and bool((self.parents >= 0).all())
         )
 
 

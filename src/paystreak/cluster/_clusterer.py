@@ -62,13 +62,14 @@ class Clusterer(ClusterMixin, Estimator):
         return self
 
     def _is_consistent(self) -> bool:
-        nominal = self._schema.is_nominal
-        levels = self._centres[:, nominal]
+        arities = self._schema.arities
+        levels = self._centres[:, arities > 0]
         return (
             self._space.fits(self._schema)
-            and self._centres.shape == (len(self.cluster_sizes_), self.n_features_in_)
-            and self._centres.dtype == np.float64
-            and not ((levels < -1) | (levels >= self._schema.arities[nominal])).any()
+            and self._centres.shape == (*self.cluster_sizes_.shape, self.n_features_in_)
+            and self._centres.dtype == self.cluster_sizes_.dtype == np.float64
+            and (self.labels_.dtype.kind, self.labels_.ndim) == ("i", 1)
+            and bool(((levels >= -1) & (levels < arities[arities > 0])).all())
         )
 
 

@@ -45,7 +45,7 @@ def rank_files(request: RankRequest) -> RankResult:
     train = TrainingFile.read(request)
     new = score_rows(request, train) if request.score else unlabelled_rows(request, train)
     # A wrong column is better found before the fit.
-    train.campaign.values(train.frame if new.frame is None else new.frame)
+    train.campaign._values(train.frame if new.frame is None else new.frame)
 
     drawn = train.drawn
     ranker = Ranker(

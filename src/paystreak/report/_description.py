@@ -10,7 +10,7 @@ _LONGEST_LABEL = 24
 
 
 def description_text(description: Description, settings: dict[str, Any]) -> str:
-    lines = [f"{counted(description.rows, 'row')}, {counted(len(description.columns), 'column')}"]
+    lines = [f"{counted(description.n_rows, 'row')}, {counted(len(description.columns), 'column')}"]
     if settings:
         lines.append(
             "Read with " + ", ".join(f"{name}={value!r}" for name, value in settings.items())

@@ -15,22 +15,22 @@ _MOST_NODES = 300
 _LEVEL, _BOX, _GAP, _MARGIN, _PADDING = 104, 46, 12, 16, 20
 
 
-def tree_svg(model: Any, max_depth: int | None = None) -> Svg:
+def tree_svg(model: Any, depth: int | None = None) -> Svg:
     """Draw a fitted tree. Each box has a bar of its classes; pointing at it gives the weights.
 
-    Only `max_depth` levels of tests are drawn: by default, as many as keep to 300 nodes.
+    Only `depth` levels of tests are drawn: by default, as many as keep to 300 nodes.
     """
     every = nodes_of(model)
-    if max_depth is None:
+    if depth is None:
         totals = accumulate(Counter(node.depth for node in every).values())
-        max_depth = max(1, sum(total <= _MOST_NODES for total in totals) - 1)
-    check_number("max_depth", max_depth, 0, whole=True)
+        depth = max(1, sum(total <= _MOST_NODES for total in totals) - 1)
+    check_number("depth", depth, 0, whole=True)
     below = [0] * len(every)
     for i, node in reversed(list(enumerate(every))):
         if node.parent is not None:
             below[node.parent] += below[i] + 1
-    nodes = {i: node for i, node in enumerate(every) if node.depth <= max_depth}
-    lines = {i: _lines(node, below[i] * (node.depth == max_depth)) for i, node in nodes.items()}
+    nodes = {i: node for i, node in enumerate(every) if node.depth <= depth}
+    lines = {i: _lines(node, below[i] * (node.depth == depth)) for i, node in nodes.items()}
     boxes = {i: max(map(svg.text_width, texts)) + _PADDING for i, texts in lines.items()}
     widths = {i: max(boxes[i], svg.text_width(svg.clipped(nodes[i].branch))) for i in nodes}
     xs, width = _layout(nodes, widths)

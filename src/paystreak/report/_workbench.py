@@ -118,9 +118,9 @@ def clustering_view(result: Clustering) -> View:
     model, match = result.model, result.match
     data = _identity(model) | {
         "n_clusters": model.n_clusters_,
-        "sizes": model.cluster_sizes_,
+        "cluster_sizes": model.cluster_sizes_,
         "n_noise": result.n_noise,
-        "centers": model.cluster_centers_,
+        "cluster_centers": model.cluster_centers_,
     }
     if hasattr(model, "inertia_"):
         data |= {"inertia": model.inertia_, "n_iter": model.n_iter_}

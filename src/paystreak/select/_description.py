@@ -35,7 +35,7 @@ class ColumnSummary:
 class Description:
     """`classes` counts the rows of each class of `target`, if there is one."""
 
-    rows: int
+    n_rows: int
     columns: list[ColumnSummary]
     target: str | None
     classes: dict[str, int]

@@ -208,4 +208,8 @@ class ClassicRecipe(SemiSupervised):
         return scores
 
     def _is_consistent(self) -> bool:
-        return super()._is_consistent() and self._scorer.fits(self._schema)
+        return (
+            super()._is_consistent()
+            and self._scorer.fits(self._schema)
+            and self._added.hits.dtype == bool
+        )

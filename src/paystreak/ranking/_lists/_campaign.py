@@ -68,7 +68,7 @@ class Campaign:
             if isinstance(getattr(self, name), str):
                 object.__setattr__(self, name, [getattr(self, name)])
 
-    def values(self, frame: pd.DataFrame) -> Array | None:
+    def _values(self, frame: pd.DataFrame) -> Array | None:
         """Each row's worth, NaN where it is blank; None if no worth was given."""
         if self.value_column is None:
             return None if self.value is None else np.full(len(frame), float(self.value))

@@ -129,7 +129,7 @@ def build_listing(
     )
     if len(campaign.exclude):
         order = order[~is_excluded(frame[shape.id_column], campaign.exclude)[order]]
-    values, best, curve, n_worthless = campaign.values(frame), None, None, 0
+    values, best, curve, n_worthless = campaign._values(frame), None, None, 0
     if values is not None:
         ledger, n_worthless = Ledger(campaign.cost, len(order)), int(np.isnan(values[order]).sum())
         ledger.enter(log_odds[order], np.nan_to_num(values[order]))

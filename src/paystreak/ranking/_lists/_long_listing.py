@@ -66,7 +66,7 @@ class Lister:
         rows = pd.DataFrame({"row": scored.row_numbers, "log_odds": scored.log_odds})
         for name, texts in ranker._reasons(scored, leading, campaign.reasons).items():
             rows[name] = pd.Series(texts, leading, "str")
-        if (values := campaign.values(frame)) is not None:
+        if (values := campaign._values(frame)) is not None:
             rows["value"] = values
         for k, name in enumerate(shape.theirs):
             rows[f"their_{k}"] = frame[name].array
