@@ -111,6 +111,8 @@ def set_to(value):
         ("AODE", "arities", set_to(2**31 - 1)),  # filled the memory
         ("Apriori", "lasts", set_to(-(2**40))),
         ("Hierarchical", "_centres", set_to(np.nan)),
+        ("AODE", "totals", lambda _: npy(np.ones(2, np.float16))),
+        ("DecisionStump", "outputs", set_to(np.nan)),
         ("C45", "counts", set_to(np.inf)),
         ("OneVsOne", "_code", set_to(5)),
         ("RandomForest", "feature_importances_", lambda _: npy(np.zeros(9))),

@@ -93,7 +93,8 @@ def _read(archive: zipfile.ZipFile, path: PathLike) -> Estimator:
 
     def array(number: int) -> Array:
         loaded = np.load(io.BytesIO(archive.read(f"arrays/{number}.npy")), allow_pickle=False)
-        is_usual = loaded.dtype.kind in "biuf" and loaded.dtype.char not in "eg"  # half, long double
+        # Kernels take neither half nor extended precision.
+        is_usual = loaded.dtype.kind in "biuf" and loaded.dtype.char not in "eg"
         require(is_usual and loaded.ndim, "an array does not hold numbers")
         return np.ascontiguousarray(loaded, loaded.dtype.newbyteorder("="))
 

@@ -68,7 +68,7 @@ class _Distinct:
             pc.fill_null(encoded[-1].dictionary, "") if encoded else pa.array([], pa.string())
         )
         indices = [np.empty(0, np.int32), *(chunk.indices.to_numpy() for chunk in encoded)]
-        self.codes = np.concatenate(indices)
+        self.codes = np.concatenate(indices, dtype=np.intp)  # or each use would convert them
         self.counts = np.bincount(self.codes, minlength=len(self.texts))
         self.trimmed = pc.utf8_trim(pc.utf8_trim_whitespace(self.texts), "\0")
         self.is_missing = self.among(self.trimmed, {"", "?", *missing})

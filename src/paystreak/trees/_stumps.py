@@ -43,7 +43,9 @@ class Stump:
         return f"{column.name} {branch_texts(column, self.point)[0]}"
 
     def fits(self, schema: Schema, *shape: int) -> bool:
-        return -1 <= self.column < len(schema.columns) and self.outputs.shape == (3, *shape)
+        outputs = self.outputs
+        is_sound = outputs.dtype == np.float64 and bool(np.isfinite(outputs).all())
+        return is_sound and outputs.shape == (3, *shape) and -1 <= self.column < len(schema.columns)
 
 
 @dataclass(frozen=True)
