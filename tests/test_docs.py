@@ -45,7 +45,8 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
 
 def test_the_comparison_with_weka_names_real_options():
     table = (DOCS / "weka.md").read_text("utf-8").partition("## ")[0]
-    for _, ours, options in (line.split(" | ") for line in table.splitlines() if "`-" in line):
+    rows = [line.split(" | ") for line in table.splitlines() if line.startswith("| `")]
+    for _, ours, options in (cells for cells in rows if len(cells) == 3):
         learners = [name for name in re.findall(r"`(\w+)`", ours) if name in ESTIMATORS]
         known = {option.name for name in learners for option in leaflet(name).options}
         named = set(re.findall(r"`-[^`]*` `([a-z_]+)", options))

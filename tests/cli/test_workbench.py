@@ -91,7 +91,11 @@ def test_cluster_writes_the_table_back(run):
     Path("t.csv").write_text("x,cluster,y\n0,007,a\n0.1,8,a\n5,9,b\n5.1,9,b\n10,9,b\n")
     line = "cluster t.csv --model DBSCAN --set radius=.1 --set min_points=2 --ignore 2 --target y"
     found = facts(run, f"{line} --out o.csv")
-    assert (found["sizes"], found["n_noise"], found["centers"][1]) == ([2, 2], 1, {"x": 5.05})
+    assert (found["cluster_sizes"], found["n_noise"], found["cluster_centers"][1]) == (
+        [2, 2],
+        1,
+        {"x": 5.05},
+    )
     assert found["classes_to_clusters"]["class_of_cluster"] == ["a", "b"]
     written = text_table("o.csv")
     assert written["cluster"].tolist() == ["cluster0"] * 2 + ["cluster1"] * 2 + ["noise"]

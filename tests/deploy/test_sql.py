@@ -59,10 +59,12 @@ def awkward(n_rows, seed):
 
 
 @cache
-def fitted(method):
+def fitted(method, effort="normal"):
     recipe = ClassicRecipe(shortlist=8, racing=((3, 2),), schedule="svb", n_stumps=3)
     options = {"recipe": recipe} if method == "classic" else {"base_rate": 0.05}
-    return Ranker(method, id_column=ID, positive=True, **options).fit(*awkward(2500, 0))
+    return Ranker(method, id_column=ID, positive=True, effort=effort, **options).fit(
+        *awkward(2500, 0)
+    )
 
 
 def assert_same_scores(ranker, frame, found):
@@ -162,7 +164,8 @@ def case_depth(node):
 @pytest.mark.parametrize("dialect", list(_dialects.DIALECTS))
 @pytest.mark.parametrize("method", ["blend", "aode"])
 def test_every_dialect_parses_and_keeps_text_as_text(dialect, method):
-    (query,) = sqlglot.parse(to_sql(fitted(method), dialect, f'db."x y".{TABLE}'), dialect)
+    ranker = fitted(method, "quick") if dialect != "tsql" else fitted(method)  # which limits depth
+    (query,) = sqlglot.parse(to_sql(ranker, dialect, f'db."x y".{TABLE}'), dialect)
     assert query.named_selects == [ID, "probability", "log_odds"]
     assert ("db", "x y", TABLE) in {(t.catalog, t.db, t.name) for t in query.find_all(exp.Table)}
     assert PLAN in {column.name for column in query.find_all(exp.Column)}

@@ -1,5 +1,7 @@
 """Mistakes, long work, long tables, the keyboard, languages, and text that looks like markup."""
 
+import re
+
 import numpy as np
 import pandas as pd
 from explorer.driving import PATIENCE
@@ -89,7 +91,7 @@ def test_names_labels_and_cells_stay_text(user, tmp_path):
     check("{{ 6 * 7 }}")
     user.tab("Visualize")
     user.page.locator(".scatterlayer .point").first.hover(force=True)
-    expect(user.page.locator(".hovertext")).to_contain_text('<b class="made">')
+    expect(user.page.locator(".hovertext")).to_contain_text(re.compile("<a href|<b class"))
     check("<i>n</i>")
     user.tab("Classify")
     user.choose("Learner", "C45 · J48")

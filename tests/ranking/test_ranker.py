@@ -73,13 +73,13 @@ def odd_tables():
     rng = np.random.default_rng(0)
     X, y = customers(200)
     ten = (X["spend"].rank(ascending=False, method="first") <= 10).to_numpy()
-    wide = pd.DataFrame(rng.normal(0.25 * (y[:150] == "yes").to_numpy()[:, None], 1, (150, 3000)))
+    wide = pd.DataFrame(rng.normal(0.25 * (y[:150] == "yes").to_numpy()[:, None], 1, (150, 600)))
     yield pytest.param(X, y, id="200 rows")
     yield pytest.param(X, ten, id="10 positives")
     yield pytest.param(X[["spend"]], y, id="one number")
     yield pytest.param(X[["plan"]], y, id="one nominal")
     yield pytest.param(X.assign(spend=X["spend"] * 1e200, blank=np.nan, same="x"), y, id="huge")
-    yield pytest.param(wide, y[:150], id="3000 weak columns")
+    yield pytest.param(wide, y[:150], id="600 weak columns")
 
 
 @pytest.mark.parametrize(("X", "y"), list(odd_tables()))

@@ -53,7 +53,7 @@ def test_no_text_overlaps_another_or_leaves_the_picture(tree):
 
 
 def test_a_cut_tree_counts_what_is_left_out(tree):
-    found = texts(tree_svg(tree, max_depth=1))
+    found = texts(tree_svg(tree, depth=1))
     hidden = sum(int(text.split()[1]) for text in found if text.startswith("+ "))
     assert hidden == sum(node.depth > 1 for node in tree.nodes_)
 

@@ -59,9 +59,12 @@ def fit_softmax(design: Any, target: Target, ridge: float) -> Array:
             step = np.linalg.solve(curvature(flat), slopes)
             while (tried := loss(flat - step))[0] > value and abs(step @ slopes) > _ENOUGH:
                 step /= 2
-            if not tried[0] < value - _ENOUGH:
+            # A step too small to show in the loss still brings the coefficients much closer.
+            is_last = not tried[0] < value - _ENOUGH
+            if tried[0] <= value + _ENOUGH:
+                flat, (value, slopes) = flat - step, tried
+            if is_last:
                 break
-            flat, (value, slopes) = flat - step, tried
     out[:, present[:k]] = flat.reshape(k, p).T
     out[0, target.totals() == 0] = _NO_CHANCE
     return out
