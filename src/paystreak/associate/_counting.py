@@ -7,9 +7,10 @@ only for those. That keeps them short when there are many items and each is rare
 from typing import Any
 
 import numpy as np
-from numba import njit, uint32, uint64
+from numba import uint32, uint64
 from numba.extending import intrinsic
 
+from paystreak.core._compiling import kernel
 from paystreak.core._schema import Array
 
 
@@ -18,7 +19,7 @@ def _popcount(context: Any, word: Any) -> Any:
     return word(word), lambda _, builder, __, arguments: builder.ctpop(arguments[0])
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def occurrences(starts: Array, items: Array, edges: Array) -> Array:
     """For each time that an item occurs, where the later items of that basket begin and end.
 
@@ -33,7 +34,7 @@ def occurrences(starts: Array, items: Array, edges: Array) -> Array:
     return spans
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def find_sets(
     items: Array, spans: Array, edges: Array, roots: Array, least: int, max_size: int, out: Array
 ) -> int:
@@ -86,7 +87,7 @@ def find_sets(
     return n_found
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _extend(extensions: Array, bits: Array, at: int, least: int) -> tuple[Array, Array]:
     """The later extensions that are still frequent together with the one `at`."""
     n_later, n_words = len(extensions) - at - 1, bits.shape[1]

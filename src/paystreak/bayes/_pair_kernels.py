@@ -14,8 +14,9 @@ parent's whole term is the product of one cell per column.
 import math
 
 import numpy as np
-from numba import njit, uint32, uint64
+from numba import uint32, uint64
 
+from paystreak.core._compiling import kernel
 from paystreak.core._schema import Array
 
 _TINY = 1e-200
@@ -23,7 +24,7 @@ _TINY = 1e-200
 _BLOCK = 512
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def add_rows(
     codes: Array, classes: Array, weights: Array, starts: Array, lines: Array, counts: Array
 ) -> None:
@@ -42,7 +43,7 @@ def add_rows(
                 cells[uint64(line + slots[uint64(j)])] += weight
 
 
-@njit(nogil=True, cache=True, inline="always")
+@kernel(inline="always")
 def estimate(count: float, total: float, outcomes: int, m: float) -> float:
     """A probability by the m-estimate, or by Laplace's correction if `m` is 0."""
     if m == 0:
@@ -50,7 +51,7 @@ def estimate(count: float, total: float, outcomes: int, m: float) -> float:
     return (count + m / outcomes) / (total + m)
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def smooth(
     totals: Array,
     counts: Array,
@@ -87,7 +88,7 @@ def smooth(
                     log_naive[t, y, slot] = math.log(estimate(single, known[y], arity, m))
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _smooth_children(counts: Array, starts: Array, lines: Array, m: float, factors: Array) -> None:
     """Fill one class's P(x_j | y, x_i)."""
     n_columns = len(starts) - 1
@@ -107,7 +108,7 @@ def _smooth_children(counts: Array, starts: Array, lines: Array, m: float, facto
                     factors[first + x] = estimate(factors[first + x], total, arity, m)
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def stacked_log_scores(
     codes: Array,
     bounds: Array,
@@ -126,7 +127,7 @@ def stacked_log_scores(
         )
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def log_scores(
     codes: Array,
     subset: Array,
@@ -181,7 +182,7 @@ def log_scores(
                     )
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _multiply(ours: Array, theirs: Array, lines: Array, slots: Array, terms: Array) -> None:
     """Multiply each row's terms for two classes by its cell for each child, four to a pass."""
     n_fours = len(slots) // 4 * 4
@@ -201,7 +202,7 @@ def _multiply(ours: Array, theirs: Array, lines: Array, slots: Array, terms: Arr
             terms[r, 1] *= second
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _log_score(
     slots: Array,
     subset: Array,

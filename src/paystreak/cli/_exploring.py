@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 @options.with_options(options.reading)
 def explore(
     *,
-    data: Annotated[Path | None, Argument(metavar="[DATA]", help="A table to open.")] = None,
+    data: Annotated[Path | None, Argument(metavar="DATA", help="A table to open.")] = None,
     port: Annotated[
         int, Option(metavar="N", min=0, max=65535, show_default=False, help="Default: a free one.")
     ] = 0,

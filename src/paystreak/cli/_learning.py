@@ -116,7 +116,7 @@ def classify(
 
 def learners(
     name: Annotated[
-        str | None, Argument(metavar="[NAME]", help="A learner whose options to list.")
+        str | None, Argument(metavar="NAME", help="A learner whose options to list.")
     ] = None,
     json: options.Json = False,
 ) -> None:

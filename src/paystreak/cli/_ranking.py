@@ -33,7 +33,7 @@ def rank(
     score: Annotated[
         Path | None,
         Argument(
-            metavar="[SCORE]",
+            metavar="SCORE",
             help="The rows to rank. Default: TRAIN's unlabelled rows, or else all, out of fold.",
         ),
     ] = None,

@@ -8,9 +8,9 @@ lows and highs (nodes, columns). No list of neighbours is kept, so memory is lin
 from itertools import pairwise
 
 import numpy as np
-from numba import njit
 
 from paystreak.cluster._space import squared_distances
+from paystreak.core._compiling import kernel
 from paystreak.core._schema import Array
 
 _LEAF_SIZE = 128
@@ -43,7 +43,7 @@ def by_node(values: Array, edges: Array, fold: np.ufunc) -> Array:
     return np.ascontiguousarray(np.concatenate(levels[::-1]))
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _least_square(tree: tuple[Array, ...], caps: Array, node: int, point: Array) -> float:
     """The least squared distance from `point` to the node's box."""
     _, _, lows, highs = tree
@@ -53,7 +53,7 @@ def _least_square(tree: tuple[Array, ...], caps: Array, node: int, point: Array)
     return total
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def mark_cores(
     tree: tuple[Array, ...],
     caps: Array,
@@ -97,7 +97,7 @@ def mark_cores(
             is_core[place] = found >= needed
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def spread(
     tree: tuple[Array, ...], caps: Array, reach: float, is_core: Array, seeds: Array, free: Array
 ) -> Array:

@@ -5,11 +5,12 @@ from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from numba import njit, uint32
+from numba import uint32
 from sklearn.utils import check_random_state
 
 from paystreak.cluster._clusterer import Clusterer, check_enough_rows
 from paystreak.cluster._space import caps, squared_distances
+from paystreak.core._compiling import kernel
 from paystreak.core._errors import PaystreakWarning, check_number, counted
 from paystreak.core._java_random import JavaRandom
 from paystreak.core._schema import Array, Schema
@@ -141,7 +142,7 @@ def lloyd(
     return labels, float((distances * weights).sum()), n_iter
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _assign(
     points: Array, caps: Array, means: Array, start: int, stop: int, labels: Array, distances: Array
 ) -> int:
@@ -162,7 +163,7 @@ def _assign(
     return n_moved
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _add_up(
     points: Array,
     caps: Array,

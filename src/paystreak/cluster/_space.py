@@ -10,8 +10,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
+from paystreak.core._compiling import kernel
 from paystreak.core._schema import Array, Schema, Table
 from paystreak.preprocess._normalizer import extent, unit_scaled
 
@@ -52,7 +52,7 @@ def caps(schema: Schema) -> Array:
     return np.where(schema.is_nominal, 1.0, np.inf)
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def squared_distances(
     points: Array, caps: Array, low: int, high: int, point: Array, out: Array
 ) -> None:

@@ -1,10 +1,24 @@
-"""Telling a face when the user is about to wait for Numba."""
+"""Compiling kernels, and telling a face when the user is about to wait for that."""
 
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
+from numba import njit
 from numba.core import event
+
+
+def kernel(**options: Any) -> Callable[[Any], Any]:
+    """Compile on first use, without the GIL. The result is cached, if any folder can be written."""
+
+    def decorate(function: Any) -> Any:
+        try:
+            return njit(nogil=True, cache=True, **options)(function)
+        except RuntimeError:
+            return njit(nogil=True, **options)(function)
+
+    return decorate
 
 
 @contextmanager

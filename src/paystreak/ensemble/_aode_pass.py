@@ -2,13 +2,14 @@
 
 import math
 
-from numba import njit, uint64
+from numba import uint64
 
 from paystreak.bayes._pair_kernels import add_rows, estimate
+from paystreak.core._compiling import kernel
 from paystreak.core._schema import Array
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def boost_rows(
     data: tuple[Array, Array, Array],
     is_eligible: Array,
@@ -37,7 +38,7 @@ def boost_rows(
                 is_added[row] = True
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _log_score(
     codes: Array, y: int, model: tuple[Array, Array, Array, Array], smoothing: tuple[float, float]
 ) -> float:

@@ -6,8 +6,9 @@ standardised numbers with 0 for a gap, and bins for nominal columns. A tree is t
 """
 
 import numpy as np
-from numba import njit, uint32
+from numba import uint32
 
+from paystreak.core._compiling import kernel
 from paystreak.core._schema import Array
 
 N_BINS = 256
@@ -19,14 +20,14 @@ _MODULUS = 2**31 - 1
 Nodes = tuple[Array, Array, Array, Array, Array, Array]
 
 
-@njit(nogil=True, cache=True, inline="always")
+@kernel(inline="always")
 def _draw(state: Array) -> float:
     """A number in (0, 1) from Lehmer's generator."""
     state[0] = state[0] * 48271 % _MODULUS
     return float(state[0] / _MODULUS)
 
 
-@njit(nogil=True, cache=True, inline="always")
+@kernel(inline="always")
 def _term(value: float, coefficient: float, is_nominal: bool) -> float:
     """A level counts as 1 or -1, by a hash with the coefficient, which halves the levels anew."""
     if is_nominal and value != 0:
@@ -35,7 +36,7 @@ def _term(value: float, coefficient: float, is_nominal: bool) -> float:
     return float(coefficient) * value
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def grow(
     data: Array,
     is_nominal: Array,
@@ -154,7 +155,7 @@ def grow(
     return n_nodes, n_masks, n_leaves
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _combine(
     data: Array,
     is_nominal: Array,
@@ -175,7 +176,7 @@ def _combine(
         bins[i] = 1 + int((values[i] - low) / (high - low) * (N_BINS - 2)) if high > low else 1
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _line_up(
     bins: Array,
     classes: Array,
@@ -212,7 +213,7 @@ def _line_up(
     return size
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _best_cut(
     counts: Array,
     lined: Array,
@@ -249,7 +250,7 @@ def _best_cut(
     return best, best_place, best_weight
 
 
-@njit(nogil=True, cache=True, inline="always")
+@kernel(inline="always")
 def _child(
     data: Array, is_nominal: Array, nodes: Nodes, node: int, row: int, shuffled: int, donor: int
 ) -> int:
@@ -269,7 +270,7 @@ def _child(
     return int(links[node] + (side if b == 0 else int(b > cuts[node])))
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def find_leaves(data: Array, is_nominal: Array, nodes: Nodes, rows: Array, out: Array) -> None:
     """Write to `out` the row of the table of leaves that each of `rows` reaches."""
     columns, links = nodes[0], nodes[4]
@@ -280,7 +281,7 @@ def find_leaves(data: Array, is_nominal: Array, nodes: Nodes, rows: Array, out: 
         out[i] = links[node]
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def add_losses(
     data: Array,
     is_nominal: Array,

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-from numba import njit
 
+from paystreak.core._compiling import kernel
 from paystreak.core._errors import PaystreakError
 from paystreak.core._schema import Array
 from paystreak.io._limits import check_cell_length
@@ -48,7 +48,7 @@ def tokenize(content: bytes | memoryview, first_line: int) -> Tokens:
     return Tokens(texts, kinds[:count], lines[:count] + first_line)
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _scan(
     source: Array,
     escapes: Array,

@@ -3,8 +3,9 @@
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numba import njit, uint64
+from numba import uint64
 
+from paystreak.core._compiling import kernel
 from paystreak.core._schema import Array
 
 _GAPS = ["?", "NA", "N/A", "NULL", " "]
@@ -43,7 +44,7 @@ def plain_numbers(cells: pa.ChunkedArray) -> tuple[Array, bool] | None:
     return values, bool(signs & _PROVES_POINT)
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _read_short(text: Array, ends: Array, powers: Array, out: Array, unread: Array) -> int:
     """Read the cells of up to 15 digits, a sign and a point, and mark the others as `unread`."""
     signs = 0

@@ -69,7 +69,7 @@ def rank_files(request: RankRequest) -> RankResult:
         read.notes.append(f"Ignored the unlabelled rows in {request.train.name}.")
     return RankResult(
         ranker=ranker,
-        target=request.target,
+        target=train.roles["target"],
         campaign=request.campaign,
         listing=listing,
         ranked="score_file"

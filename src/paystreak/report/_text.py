@@ -23,7 +23,7 @@ def listed_sentence(result: RankResult) -> str:
     if request.score is not None:
         return f"The list has {rows} of {request.score.name}."
     if result.ranked == "unlabelled_rows":
-        return f"The list has {rows} of {request.train.name} that have no {request.target} yet."
+        return f"The list has {rows} of {request.train.name} that have no {result.target} yet."
     return (
         f"There were no unlabelled rows, so the list has {rows} of {request.train.name}, each "
         "scored by a model that never saw it."

@@ -12,9 +12,10 @@ A term is zeroed in subsets that lack its parent, and naive Bayes's in subsets t
 import math
 
 import numpy as np
-from numba import njit, uint64
+from numba import uint64
 
 from paystreak.core._base import TIE
+from paystreak.core._compiling import kernel
 from paystreak.core._schema import Array
 from paystreak.select._validation import LEAST_PROBABILITY
 
@@ -25,7 +26,7 @@ _ROWS_PER_CHECK = 12
 _FLUSH_BELOW = 1e-100
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def gather(
     codes: Array,
     starts: Array,
@@ -55,7 +56,7 @@ def gather(
                 factors[d, i] = 0.0 if is_parent[slot] else naive[y, slot]
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _tabulate(factors: Array, n_low: int, fixed: int, low: Array, high: Array) -> None:
     """Fill `low` and `high` (classes, terms, subsets) from one row's factors.
 
@@ -90,7 +91,7 @@ def _tabulate(factors: Array, n_low: int, fixed: int, low: Array, high: Array) -
                 high[y, term, 0] = seed
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def add_correct(
     factors: Array, classes: Array, weights: Array, n_low: int, fixed: int, out: Array
 ) -> None:
@@ -137,7 +138,7 @@ def add_correct(
                     tally[b, a] = 0
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _to_float32(ours: Array, theirs: Array, sign: float, scale: Array, out: Array) -> None:
     """Stack two classes' tables in `out`, each subset's entries scaled to sum to 1 in size."""
     n_terms, size = ours.shape
@@ -155,7 +156,7 @@ def _to_float32(ours: Array, theirs: Array, sign: float, scale: Array, out: Arra
             out[n_terms + term, a] = sign * theirs[term, a] * scale[a]
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _winner(low: Array, high: Array, a: int, b: int) -> int:
     """The class that one subset predicts; on a tie, the first."""
     winner, best = 0, 0.0
@@ -168,7 +169,7 @@ def _winner(low: Array, high: Array, a: int, b: int) -> int:
     return winner
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def add_log_chances(
     factors: Array, classes: Array, weights: Array, n_low: int, fixed: int, out: Array
 ) -> None:
@@ -201,7 +202,7 @@ def add_log_chances(
                     product[m] = 1.0
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def write_odds(factors: Array, n_low: int, fixed: int, n_high: int, out: Array) -> None:
     """Write the odds of the second of two classes to `out` (rows, subsets)."""
     n_terms, n_a, n_b = factors.shape[2], 1 << n_low, 1 << n_high
@@ -216,7 +217,7 @@ def write_odds(factors: Array, n_low: int, fixed: int, n_high: int, out: Array) 
             odds[m] /= against[m]
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def ordered_pairs(
     positives: Array, positive_weights: Array, negatives: Array, negative_weights: Array
 ) -> float:

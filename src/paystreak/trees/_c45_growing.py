@@ -10,8 +10,9 @@ In these kernels `data` is (values of shape (columns, rows), fan-outs, classes, 
 import math
 
 import numpy as np
-from numba import njit, uint32
+from numba import uint32
 
+from paystreak.core._compiling import kernel
 from paystreak.core._schema import Array
 from paystreak.trees._c45_splits import nominal_split, number_split
 from paystreak.trees._tree import LEAF, SLACK, branch_of
@@ -19,7 +20,7 @@ from paystreak.trees._tree import LEAF, SLACK, branch_of
 _GAIN_SLACK = 1e-3
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def grow(
     data: tuple[Array, ...],
     orders: Array,
@@ -99,7 +100,7 @@ def grow(
     return np.array(columns), np.array(thresholds), np.array(firsts), stacked
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _best_column(merits: Array, is_counted: Array) -> int:
     """The best gain ratio among columns of at least the mean gain, or `LEAF`."""
     total, n_usable = 0.0, 0
@@ -115,7 +116,7 @@ def _best_column(merits: Array, is_counted: Array) -> int:
     return winner
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _value_up_to(values: Array, order: Array, limit: float) -> float:
     """The greatest value that is at most `limit`, of which there is one."""
     low, high = 0, len(order)
@@ -128,7 +129,7 @@ def _value_up_to(values: Array, order: Array, limit: float) -> float:
     return values[order[low]]
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def deal(
     values: Array, threshold: float, fan: int, rows: Array, weights: Array
 ) -> tuple[Array, Array, Array, Array]:
@@ -171,7 +172,7 @@ def deal(
     return edges, dealt, shares, takers[:n_takers]
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _deal_orders(
     order: Array, n_orders: int, branch_of_row: Array, edges: Array, takers: Array
 ) -> Array:

@@ -7,8 +7,8 @@ Numba cannot cache a recursive kernel.
 import math
 
 import numpy as np
-from numba import njit
 
+from paystreak.core._compiling import kernel
 from paystreak.core._schema import Array
 from paystreak.trees._c45_growing import deal
 from paystreak.trees._tree import LEAF, SLACK
@@ -17,7 +17,7 @@ from paystreak.trees._tree import LEAF, SLACK
 _TRAINING_SLACK, _ESTIMATE_SLACK = 1e-3, 0.1 + SLACK
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def collapse(nodes: tuple[Array, ...], fans: Array) -> None:
     """Make a leaf of each subtree that does not lower the training error."""
     columns, _, firsts, counts = nodes
@@ -30,7 +30,7 @@ def collapse(nodes: tuple[Array, ...], fans: Array) -> None:
                 columns[node] = LEAF
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def prune(
     data: tuple[Array, ...], nodes: tuple[Array, ...], level: tuple[float, float], raising: bool
 ) -> None:
@@ -77,7 +77,7 @@ def prune(
             estimates[node] = as_tree
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _errors_below(
     data: tuple[Array, ...],
     nodes: tuple[Array, ...],
@@ -109,14 +109,14 @@ def _errors_below(
     return errors
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _count(classes: Array, rows: Array, weights: Array, totals: Array) -> None:
     totals[:] = 0.0
     for i in range(len(rows)):
         totals[classes[rows[i]]] += weights[i]
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def pessimistic_errors(counts: Array, level: tuple[float, float]) -> float:
     """The upper confidence limit of a leaf's errors."""
     n = counts.sum()

@@ -7,21 +7,22 @@ column that cannot be split on.
 import math
 
 import numpy as np
-from numba import njit, uint32
+from numba import uint32
 
+from paystreak.core._compiling import kernel
 from paystreak.core._schema import Array
 from paystreak.trees._tree import SLACK
 
 _MOST_SIDE = 25.0
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def bits(weight: float) -> float:
     """w log2 w, of which entropies times weights are sums."""
     return weight * math.log2(weight) if weight >= SLACK else 0.0
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def nominal_split(
     values: Array, rows: Array, classes: Array, weights: Array, counts: Array, least: float
 ) -> tuple[float, float]:
@@ -56,7 +57,7 @@ def nominal_split(
     return gain, (bits(total) - by_branch - bits(unknown)) / total
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def number_split(
     values: Array,
     order: Array,

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numba import njit, uint32
+from numba import uint32
 
 from paystreak.bayes._naive_bayes import LevelCounts
+from paystreak.core._compiling import kernel
 from paystreak.core._schema import Array, Schema, Table
 from paystreak.core._target import Target
 from paystreak.preprocess._bins import Bins
@@ -82,7 +83,7 @@ class Validated:
         return wrong
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _validate(
     data: tuple[Array, ...],
     starts: Array,
@@ -122,7 +123,7 @@ def _validate(
         _count(data, starts, order[edges[first] : edges[first + n_folds]], -1.0, counts)
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _count(data: tuple[Array, ...], starts: Array, rows: Array, sign: float, counts: Array) -> None:
     """A class's counts are those of each level, of each column's known values, and of its rows."""
     codes, classes, weights = data

@@ -6,8 +6,9 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit, uint32
+from numba import uint32
 
+from paystreak.core._compiling import kernel
 from paystreak.core._schema import Array, Schema, Table
 from paystreak.core._threads import thread_map
 from paystreak.preprocess._mdl import midpoints
@@ -84,7 +85,7 @@ class Ranks:
         return Stump(column, float(point[0]), sums)
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _search(
     slots: Array, sizes: Array, is_nominal: Array, amounts: Array, by_entropy: bool, out: Array
 ) -> tuple[int, int]:
@@ -128,7 +129,7 @@ def _search(
     return best_column, best_place
 
 
-@njit(nogil=True, cache=True, inline="always")
+@kernel(inline="always")
 def _merit(sides: Array, side: int, by_entropy: bool, slack: float) -> float:
     """Less the entropy of a branch times its weight, or the squared error that its mean removes."""
     if not by_entropy:

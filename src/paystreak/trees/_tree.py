@@ -6,8 +6,8 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
+from paystreak.core._compiling import kernel
 from paystreak.core._schema import Array, Schema, Table
 from paystreak.core._threads import chunks, thread_map
 
@@ -91,13 +91,13 @@ def levelled(nodes: tuple[Array, Array, Array, Array], schema: Schema) -> Tree:
     return Tree(columns[order], thresholds[order], new_firsts, counts[order])
 
 
-@njit(nogil=True, cache=True, inline="always")
+@kernel(inline="always")
 def branch_of(value: float, threshold: float) -> int:
     """The child that a known value goes to."""
     return int(value) if math.isnan(threshold) else int(value > threshold)
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _add_leaves(
     values: Array, fans: Array, nodes: tuple[Array, ...], totals: Array, out: Array
 ) -> None:

@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numba import njit, uint32
+from numba import uint32
 
+from paystreak.core._compiling import kernel
 from paystreak.core._schema import Array
 
 _NAN_GOES_LEFT, _HAS_NAN = 2, 8  # bits of LightGBM's decision_type
@@ -137,7 +138,7 @@ class Trees:
         return np.stack(sides, axis=2).reshape(len(inputs), 2 * inputs.shape[1])
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _node_means(children: Array, values: Array, counts: Array) -> Array:
     for node in range(len(values) - 1, -1, -1):
         left, right = children[node, 0], children[node, 1]
@@ -149,7 +150,7 @@ def _node_means(children: Array, values: Array, counts: Array) -> Array:
     return values
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _add_leaves(
     rows: Array,
     roots: Array,
@@ -178,7 +179,7 @@ def _add_leaves(
                 out[start + lane] += values[nodes[lane]]
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _add_steps(
     rows: Array,
     roots: Array,
