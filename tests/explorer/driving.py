@@ -29,7 +29,9 @@ def explorer(*arguments, folder):
         ) as server,
     ):
         try:
-            yield server.stdout.readline().strip()
+            address = server.stdout.readline().strip()
+            assert address.startswith("http://127.0.0.1:"), log.read_text("utf-8")
+            yield address
         finally:
             server.send_signal(signal.SIGINT)
             assert server.wait(60) == 0

@@ -133,16 +133,16 @@ def test_clustering(user, shell, reproduced, tmp_path):
     shell("paystreak filter iris.csv --normalize first-last --out scaled.csv")
     user.tab("Cluster")
     for name, options in (
-        ("KMeans · SimpleKMeans", {"n_clusters": 3}),
+        ("KMeans", {"n_clusters": 3}),
         ("DBSCAN", {"radius": 0.2, "min_points": 20}),
-        ("Hierarchical · HierarchicalClusterer", {"n_clusters": 3}),
+        ("Hierarchical", {"n_clusters": 3}),
     ):
         user.choose("Learner", name)
         for option, value in options.items():
             user.fill(option, value)
         user.run()
         sets = " ".join(f"--set {option}={value}" for option, value in options.items())
-        line = f"paystreak cluster scaled.csv --target species --model {name.split()[0]} {sets}"
+        line = f"paystreak cluster scaled.csv --target species --model {name} {sets}"
         assert reproduced()[0] in shell(line)
     user.tab("Dendrogram")
     expect(user.page.locator(".canvas svg")).to_contain_text("single linkage")

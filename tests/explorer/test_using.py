@@ -65,7 +65,7 @@ def test_a_long_table_is_paged_and_sampled_and_long_work_is_cancelled(user, tmp_
     user.page.reload()
     user.connected()
     user.button("Cancel").click()
-    user.choose("Learner", "NaiveBayes · NaiveBayesUpdateable")
+    user.choose("Learner", "NaiveBayes")
     user.run()
     expect(user.page.locator(".results .q-item")).to_have_count(before + 1)
 

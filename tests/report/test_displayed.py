@@ -5,6 +5,8 @@ import html
 import pytest
 from IPython.core.formatters import DisplayFormatter
 from made_up import customers
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
 
 from paystreak import Campaign, Ranker
 from paystreak.evaluate import CrossValidation, assess, compare
@@ -33,6 +35,8 @@ def test_a_tree_shows_as_text_or_as_a_picture():
     tree = C45().fit(*customers(200))
     assert shown(model_text(tree))["text/plain"].startswith("C45()\n\n")
     assert shown(tree_svg(tree))["image/svg+xml"].startswith("<svg")
+    search = GridSearchCV(make_pipeline(C45()), {"c45__min_leaf": [2]}, cv=2).fit(*customers(200))
+    assert tree_svg(search) == tree_svg(tree)
 
 
 @pytest.mark.filterwarnings("ignore::paystreak.PaystreakWarning")

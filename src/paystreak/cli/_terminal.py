@@ -15,7 +15,7 @@ from paystreak.core import _progress
 from paystreak.core._errors import PaystreakError
 
 _QUIET_SECONDS = 15
-_WAIT = "Compiling inner loops for this computer. They are kept, so the next run is quicker."
+_WAIT = "Compiling inner loops for this computer, which only a first run should need..."
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 

@@ -94,6 +94,8 @@ def compare(
     """
     check_choice("measure", measure, get_args(Measure))
     check_number("significance", significance, 0, 1)
+    if not (isinstance(estimators, Mapping) and isinstance(tables, Mapping)):
+        raise PaystreakError('Name them, as in compare({"tree": C45()}, {"churn": (X, y)}).')
     if not (estimators and tables):
         raise PaystreakError("A comparison needs at least one learner and one table.")
     baseline = next(iter(estimators)) if baseline is None else baseline

@@ -10,6 +10,7 @@ import pandas as pd
 from nicegui import ui
 
 from paystreak.core._errors import PaystreakError
+from paystreak.core._frames import WEIGHT_COLUMN
 from paystreak.core._model_file import save
 from paystreak.core._settings import configured
 from paystreak.evaluate import CrossValidation, PercentageSplit, SuppliedSet, assess
@@ -122,7 +123,8 @@ def _run(
     if protocol.test:
         reading = Keywords(changed(opened.table.reading))
         script.add("other = paystreak.read({}{})", protocol.test, reading)
-        script.add("test = {}(other[X.columns], other[y.name])", SuppliedSet)
+        terms = "other[X.columns], other.get(y.name, [None] * len(other)), other.get({})"
+        script.add(f"test = {{}}({terms})", SuppliedSet, WEIGHT_COLUMN)
     weights = weights_of(data)
     script.add(
         "result = {}(model, X, y, {}{})", assess, Code("test") if protocol.test else test, weights

@@ -86,7 +86,7 @@ def learner_fields(form: Form, role: Role, default: str, path: str = "") -> None
             option_fields(form, name, f"{path}." * bool(path))
 
     names = {
-        name: " · ".join([name, *entry.weka_names[:1]])
+        name: " · ".join([name, *(weka for weka in entry.weka_names if name not in weka)])
         for name, entry in ESTIMATORS.items()
         if entry.role == role
     }

@@ -124,13 +124,15 @@ class Form:
             self._complaint.text = "" if blamed else message
 
     def _blamed(self, message: str) -> str | None:
-        """The filled-in field that the message names first, or else an empty one."""
+        """The field that the message names first. An empty one must be its very first word."""
         found = []
         for key, field in self._fields.items():
             name = re.escape(key.rpartition(".")[2]).replace("_", "[-_ ]")
             mention = re.search(rf"(?<![a-z']){name}(?![a-z_'])", message[:_OPENING], re.IGNORECASE)
             if mention and not field.is_deleted and not isinstance(field, ui.checkbox):
-                found.append((mention.start(), field.value in (None, ""), key))
+                is_empty = field.value in (None, "", [])
+                if not is_empty or message[: mention.start()] in ("", "--"):
+                    found.append((mention.start(), is_empty, key))
         return min(found)[2] if found else None
 
 

@@ -216,6 +216,12 @@ def _list(found: _Found) -> None:
     table = found.now.listing.table.drop(columns="log_odds")
     reasons = [f"reason_{n + 1}" for n in range(found.now.request.campaign.reasons)]
 
+    ours = {
+        "rank": _("rank"),
+        "probability": _("probability"),
+        "expected_profit": _("expected profit"),
+    }
+
     @ui.refreshable
     def customer(place: int) -> None:
         row, rate = table.iloc[place], found.now.ranker._population().rate
@@ -232,7 +238,11 @@ def _list(found: _Found) -> None:
             ui.label(reason).classes("callout reason")
 
     with box("pair"):
-        Grid(table.drop(columns=reasons), spec=".4f", pick=lambda place, _: customer.refresh(place))
+        Grid(
+            table.drop(columns=reasons).rename(columns=ours),
+            spec=".4f",
+            pick=lambda place, _: customer.refresh(place),
+        )
         with box("stack"):
             if len(table):
                 customer(0)

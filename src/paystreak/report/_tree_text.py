@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from paystreak.core._errors import PaystreakError
@@ -18,6 +19,9 @@ def check_is_tree(model: Any) -> None:
 
 
 def nodes_of(model: Any) -> list[Node]:
+    """The tree may be the best of a search, or the last step of a pipeline."""
+    model = getattr(model, "best_estimator_", model)
+    model = model[-1] if isinstance(model, Pipeline) else model
     check_is_tree(model)
     check_is_fitted(model)
     return model.nodes_

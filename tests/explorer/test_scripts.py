@@ -1,0 +1,88 @@
+"""The commands and the Python of a result give it again, also from awkward files."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from made_up import customers
+
+import paystreak
+from paystreak.explorer import _associate, _classify, _cluster, _rank, _select
+from paystreak.explorer._tables import Table
+from paystreak.io._options import ReadOptions
+from paystreak.jobs._associating import Mining
+from paystreak.jobs._dataset import Roles
+from paystreak.jobs._filtering import Filters
+from paystreak.jobs._protocol import Protocol
+
+pytestmark = pytest.mark.filterwarnings("ignore::paystreak.PaystreakWarning")
+ODD = "it's {a} $HOME"
+
+
+@pytest.fixture(params=["european.csv", "weighted.arff"])
+def opened(request, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    X, y = customers(300)
+    table, path = X.rename(columns={"spend": ODD}).assign(y=y), Path(request.param)
+    if path.suffix == ".arff":
+        paystreak.write(table.assign(__weight__=1 + np.arange(300) % 3), path)
+        return Table.of_file(path, ReadOptions()).opened()
+    fees = [f"{n % 7 + 1},{n:03} €" for n in range(300)]
+    table = table.assign(fee=fees, plan=table["plan"].astype("str").where(y == "no", "Max "))
+    table.to_csv(path, sep=";", decimal=",", index=False)
+    return Table.of_file(path, ReadOptions(nominal=("calls",))).opened()
+
+
+@pytest.fixture
+def again(shell, python):
+    def run(result):
+        *before, last = result.script.commands
+        return json.loads(shell(*before, f"{last} --json")), python(result.script.python)[1]
+
+    return run
+
+
+def test_classifying_after_filters(opened, again):
+    table = opened.filtered(Filters(edit=(f"2:{ODD}=7", "3:plan=new")), None)
+    table = table.filtered(Filters(discretize=(ODD,), strategy="mdl"), "y")
+    terms = ("NaiveBayes", (), Protocol(split=50), Roles("y", ignore=("region",)))
+    result = _classify._run(table, *terms, lacks_file=False)
+    printed, names = again(result)
+    error = result.value.view.data["mean_absolute_error"]
+    assert printed["mean_absolute_error"] == error
+    assert names["result"].mean_absolute_error == pytest.approx(error)
+
+
+def test_testing_on_another_table(opened, again):
+    protocol = Protocol(test=opened.table.path)
+    result = _classify._run(opened, "C45", ("prune=False",), protocol, Roles("y"), lacks_file=False)
+    printed, names = again(result)
+    assert printed["kappa"] == names["result"].kappa == result.value.view.data["kappa"]
+
+
+@pytest.mark.parametrize("has_second", [False, True])
+def test_ranking(opened, again, has_second):
+    given = {"target": "y", "positive": "no", "method": "aode", "effort": "quick"}
+    result = _rank._run(opened, given | ({"score": opened.table.path} if has_second else {}))
+    printed, names = again(result)
+    assert printed["auc"] == names["ranker"].auc_ == result.value.now.ranker.auc_
+    pd.testing.assert_frame_equal(names["ranking"], result.value.now.listing.table)
+
+
+def test_clusters_merits_and_rules(opened, again):
+    result = _cluster._run(opened, "KMeans", (), Roles("y"))
+    printed, names = again(result)
+    assert printed["inertia"] == names["model"].inertia_ == result.value.clustering.model.inertia_
+
+    result = _select._run(opened, {"by": "gain_ratio", "gaps": "level", "top": 2}, Roles("y"))
+    printed, names = again(result)
+    assert printed["selected"] == list(names["merits"].index) == result.value.selection.selected
+
+    table = opened.filtered(Filters(discretize=("first-last",), bins=2), "y")
+    result = _associate._run(table, Mining(metric="lift", min_support=0.05), Roles())
+    printed, names = again(result)
+    counts = result.value.rules["count"].tolist()
+    assert [rule["count"] for rule in printed["rules"]] == counts != []
+    assert names["model"].rules_["count"].tolist() == counts
