@@ -102,7 +102,7 @@ def test_a_base_rate_undoes_sampling_by_class(method, new):
 
 def test_quality_by_segment(method, rng):
     X, y = customers(2000)
-    y = y.mask(X["region"] == "north", rng.permutation(y))
+    y = y.mask(X["region"] == "north", rng.permutation(y.tolist()))
     quality = Ranker(method).fit(X, y).quality_by(X["region"]).set_index("segment")
     assert quality["rows"].to_dict() == X["region"].fillna("(blank)").value_counts().to_dict()
     assert quality["auc"]["north"] < 0.6 < 0.75 < quality["auc"].drop("north").min()
