@@ -196,3 +196,10 @@ def test_untidy_text_reads_the_same_from_parquet(run, command):
     columns = ["price", "answer", "code"]
     assert paystreak.read("t.parquet")[columns].equals(paystreak.read("t.csv")[columns])
     assert paystreak.read("t.parquet", verbatim=True)["price"][0] == "$1.5"
+
+
+def test_a_title_above_baskets_is_warned_of_and_can_be_skipped(run):
+    Path("b.txt").write_text("Till export\n" + "tea,milk\ntea\n" * 3)
+    assert "'Till export') was counted as a basket" in run("associate b.txt --baskets").stderr
+    found = json.loads(run("associate b.txt --baskets --header-row 1 --json").stdout)
+    assert (found["n_rows"], found["warnings"]) == (6, [])

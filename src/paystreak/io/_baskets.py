@@ -1,11 +1,13 @@
 """Reading baskets: a line of items each, or an order and an item in each row."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
-from paystreak.core._errors import PaystreakError, counted
+from paystreak.core._errors import PaystreakError, counted, listing
 from paystreak.core._labels import label_key, label_text
 from paystreak.io._options import ReadOptions
 from paystreak.io._raw import Remarks, Text
@@ -28,7 +30,7 @@ def read_lines(path: Path, options: ReadOptions) -> tuple[list[list[str]], Remar
             for column in source.raw.columns.values()
         ]
         rows = ([label_text(c) for c in row if c is not None] for row in zip(*columns, strict=True))
-        return _tidied(rows, options, source.remarks), source.remarks
+        return _checked(_tidied(rows, options, source.remarks), source.remarks)
     remarks = Remarks()
     with naming(path):
         if path.stat().st_size == 0:
@@ -37,7 +39,7 @@ def read_lines(path: Path, options: ReadOptions) -> tuple[list[list[str]], Remar
         separator = options.separator or _separator(content[: 2**20].splitlines())
         remarks.settings["separator"] = separator
         lines = records(content, separator, True, strict=True, skip=options.header_row or 0)
-        return _tidied((cells for _, cells in lines), options, remarks), remarks
+        return _checked(_tidied((cells for _, cells in lines), options, remarks), remarks)
 
 
 def read_pairs(
@@ -56,8 +58,20 @@ def read_pairs(
         )
     baskets: dict[object, list[str]] = {}
     for key, name in zip(*(whole[name].tolist() for name in names), strict=True):
-        baskets.setdefault(key, []).append(label_text(name))
+        baskets.setdefault(unicodedata.normalize("NFKC", label_text(key)), []).append(
+            label_text(name)
+        )
     return _tidied(baskets.values(), options, source.remarks), source.remarks
+
+
+def _checked(baskets: list[list[str]], remarks: Remarks) -> tuple[list[list[str]], Remarks]:
+    """Warn of a first line that shares no item with the rest, as a title or a header would."""
+    if len(baskets) > 2 and set(baskets[0]).isdisjoint(chain.from_iterable(baskets[1:])):
+        remarks.warnings.append(
+            f"The first line ({listing(baskets[0], 3)}) was counted as a basket, though the others "
+            "lack its items. If it is a title or a header, skip up to line N with --header-row N."
+        )
+    return baskets, remarks
 
 
 def _separator(lines: list[bytes]) -> str:
