@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
 
 .PHONY: demo test lint docs coverage bench
 
@@ -7,10 +8,16 @@ demo: .venv/.has-core
 	$(BIN)/paystreak demo
 
 test: .venv/.has-test
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
+	$(PYTEST)
+
+# Coverage cannot see inside compiled kernels, so the tests that are small enough run again without.
+SMALL := save_and_load or mined or slow_twin or test_trees or trying_all or test_quirks \
+	or equals_refitting or tiny_tables or walk_down or test_columns.py \
+	or (test_clusterers and not weka and not never_holds)
 
 coverage: .venv/.has-test
-	NUMBA_DISABLE_JIT=1 $(BIN)/pytest --numprocesses auto --dist loadgroup --cov paystreak
+	$(PYTEST) --cov --cov-report=
+	NUMBA_DISABLE_JIT=1 $(PYTEST) -W ignore::RuntimeWarning -k "$(SMALL)" --cov --cov-append
 
 lint: .venv/.has-lint
 	$(BIN)/ruff check .

@@ -7,7 +7,7 @@ only for those. That keeps them short when there are many items and each is rare
 from typing import Any
 
 import numpy as np
-from numba import uint32, uint64
+from numba import config, uint32, uint64
 from numba.extending import intrinsic
 
 from paystreak.core._compiling import kernel
@@ -15,8 +15,11 @@ from paystreak.core._schema import Array
 
 
 @intrinsic
-def _popcount(context: Any, word: Any) -> Any:
+def _count_bits(context: Any, word: Any) -> Any:
     return word(word), lambda _, builder, __, arguments: builder.ctpop(arguments[0])
+
+
+_popcount: Any = np.bitwise_count if config.DISABLE_JIT else _count_bits
 
 
 @kernel()

@@ -58,11 +58,11 @@ def _read_short(text: Array, ends: Array, powers: Array, out: Array, unread: Arr
         # Digits, perhaps a point, and more digits. Below zero, the unsigned difference wraps.
         number, point, i = 0, -1, first
         while i < end and uint64(text[uint64(i)] - _ZERO) <= 9:
-            number, i = number * 10 + (text[uint64(i)] & 15), i + 1
+            number, i = number * 10 + int(text[uint64(i)] & 15), i + 1
         if i < end and text[uint64(i)] == _POINT:
             point, i = i, i + 1
             while i < end and uint64(text[uint64(i)] - _ZERO) <= 9:
-                number, i = number * 10 + (text[uint64(i)] & 15), i + 1
+                number, i = number * 10 + int(text[uint64(i)] & 15), i + 1
         is_plain, n_digits = i == end, end - first - (point >= 0)
         if is_plain and point < 0 and n_digits > 1:
             if n_digits > 15 or text[start] == _ZERO or (sign == _PLUS and n_digits > 6):
