@@ -25,9 +25,9 @@ PREFACE = f"""# Benchmarks
 {os.cpu_count()} cores ({platform.machine()}), with Python {platform.python_version()},
 Debian's Weka, {PEERS}.
 
-Each ratio is from one run, after warm-up, and timings vary by 10 to 20% between runs. The public
-tables, their splits and Weka's search baseline are not shipped, as several tables may not be passed
-on; `PAYSTREAK_BENCH_DATA` names their folder.
+Each ratio is from one run, after warm-up, on a shared machine where a timing can vary twofold
+between runs. The public tables, their splits and Weka's search baseline are not shipped, as several
+tables may not be passed on; `PAYSTREAK_BENCH_DATA` names their folder.
 """
 
 

@@ -40,7 +40,7 @@ def main(address):
     }
     head("Table", "Method", "Query", "SQLite", "DuckDB", "PostgreSQL", "Off by")
     for name, X, y, new in tables():
-        new = new.assign(place=range(len(new)))
+        new = new.copy().assign(place=range(len(new)))
         for method in ("blend", "aode", "classic"):
             ranker, rates, off = Ranker(method).fit(X, y), [], 0
             expected = ranker.rank(new).sort_values("row")["probability"].to_numpy()

@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numba import uint32
+from numba import uint32, uint64
 
 from paystreak.core._compiling import kernel
 from paystreak.core._schema import Array
 
 _NAN_GOES_LEFT, _HAS_NAN = 2, 8  # bits of LightGBM's decision_type
-_LANES = 16
+_LANES = 256
 
 
 @dataclass(frozen=True)
@@ -91,15 +91,13 @@ class Trees:
 
     def total(self, inputs: Array) -> Array:
         """The sum of the trees for each row of `inputs` (rows, inputs)."""
-        out = np.zeros(len(inputs))
-        _add_leaves(self._both_ways(inputs), *self._arrays(), out)
-        return out
+        return _walk(self._both_ways(inputs), *self._arrays(), None)
 
     def explain(self, inputs: Array) -> tuple[float, Array]:
         """The base, and each input's share (rows, inputs): the changes in mean at its splits."""
-        out = np.zeros(inputs.shape)
-        _add_steps(self._both_ways(inputs), *self._arrays(), out)
-        return float(self.values[self.roots].sum()), out
+        shares = np.zeros(inputs.shape)
+        _walk(self._both_ways(inputs), *self._arrays(), shares)
+        return float(self.values[self.roots].sum()), shares
 
     def fits(self, n_inputs: int) -> bool:
         """Whether every path stays inside the arrays and ends at a leaf."""
@@ -151,49 +149,40 @@ def _node_means(children: Array, values: Array, counts: Array) -> Array:
 
 
 @kernel()
-def _add_leaves(
+def _walk(
     rows: Array,
     roots: Array,
     inputs: Array,
     thresholds: Array,
     children: Array,
     values: Array,
-    out: Array,
-) -> None:
-    """Several rows step down a tree together, with no branch, so that their loads overlap."""
-    nodes = np.empty(_LANES, np.uint32)
+    shares: Array | None,
+) -> Array:
+    """Sum each row's leaves, and add each step's change in value to its input's `shares`.
+
+    Many rows step down a tree together, with no branch, so that their loads overlap. Trees are
+    lopsided, so a row that has reached its leaf drops out of `moving`.
+    """
+    totals = np.zeros(len(rows))
+    nodes, moving = np.empty(_LANES, np.uint32), np.empty(_LANES, np.uint32)
     for start in range(0, len(rows), _LANES):
         lanes = rows[start : start + _LANES]
         for root in roots:
-            for lane in range(len(lanes)):
-                nodes[lane] = root
-            moved = uint32(1)
-            while moved:
-                moved = uint32(0)
-                for lane in range(len(lanes)):
+            n_moving = len(lanes)
+            for k in range(n_moving):
+                nodes[k], moving[k] = root, k
+            while n_moving:
+                n_kept = uint32(0)
+                for k in range(n_moving):
+                    lane = moving[k]
                     node = nodes[lane]
-                    side = uint32(lanes[lane, uint32(inputs[node])] > thresholds[node])
-                    nodes[lane] = children[node, side]
-                    moved |= nodes[lane] ^ node
-            for lane in range(len(lanes)):
-                out[start + lane] += values[nodes[lane]]
-
-
-@kernel()
-def _add_steps(
-    rows: Array,
-    roots: Array,
-    inputs: Array,
-    thresholds: Array,
-    children: Array,
-    values: Array,
-    out: Array,
-) -> None:
-    for root in roots:
-        for row in range(len(rows)):
-            node = uint32(root)
-            while children[node, 0] != node:
-                place = uint32(inputs[node])
-                child = uint32(children[node, uint32(rows[row, place] > thresholds[node])])
-                out[row, place >> 1] += values[child] - values[node]
-                node = child
+                    place = uint32(inputs[node])
+                    child = uint32(children[node, uint32(lanes[lane, place] > thresholds[node])])
+                    if shares is not None:
+                        shares[uint64(start + lane), place >> 1] += values[child] - values[node]
+                    nodes[lane], moving[n_kept] = child, lane
+                    n_kept = uint32(n_kept + uint32(child != node))
+                n_moving = int(n_kept)
+            for k in range(len(lanes)):
+                totals[start + k] += values[nodes[k]]
+    return totals
