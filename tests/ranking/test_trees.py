@@ -16,7 +16,7 @@ def booster_and_rows(rng):
     parameters = {"objective": "binary", "verbosity": -1, "num_threads": 1, "num_leaves": 12}
     booster = lightgbm.train(parameters, lightgbm.Dataset(X, y), num_boost_round=15)
     # Gaps appear also in columns that had none in training.
-    return booster, np.where(rng.random((101, 4)) < 0.2, np.nan, rng.normal(size=(101, 4))), X
+    return booster, np.where(rng.random((301, 4)) < 0.2, np.nan, rng.normal(size=(301, 4))), X
 
 
 def test_flat_trees_score_as_lightgbm_does(booster_and_rows):
