@@ -148,3 +148,10 @@ def released(specimen):
 
 def text_of(entries):
     return entries["model.json"].decode()
+
+
+def test_a_stump_on_a_level_that_its_column_lacks_is_refused():
+    entries = released("LogitBoost")
+    text = re.sub(r'"point": [^,}]+', '"point": 99.0', text_of(entries))
+    with pytest.raises(PaystreakError, match="damaged"):
+        load(entries | {"model.json": text.encode()})

@@ -46,7 +46,11 @@ class Stump:
     def fits(self, schema: Schema, *shape: int) -> bool:
         outputs = self.outputs
         is_sound = outputs.dtype == np.float64 and bool(np.isfinite(outputs).all())
-        return is_sound and outputs.shape == (3, *shape) and -1 <= self.column < len(schema.columns)
+        if not (is_sound and -1 <= self.column < len(schema.columns)):
+            return False
+        tests_a_level = self.column >= 0 and schema.columns[self.column].kind == "nominal"
+        has_point = not tests_a_level or 0 <= self.point < len(schema.columns[self.column].levels)
+        return has_point and outputs.shape == (3, *shape)
 
 
 @dataclass(frozen=True)
